@@ -1,0 +1,112 @@
+"""A model as it is shipped: an ONNX file, its checksum and, for a matcher, its calibration."""
+
+import hashlib
+import itertools
+import math
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+import onnxruntime
+
+from edgeface.arrays import Floats
+from edgeface.errors import EdgefaceError
+
+FORMAT = 1
+MODEL_FILE = "model.onnx"
+MANIFEST_FILE = "bundle.json"
+CALIBRATION_FILE = "calibration.json"
+
+_Record = TypeVar("_Record")
+_PACKAGE = Path(__file__).parent
+_IN_WHEEL = _PACKAGE / "bundled_models"
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "models"
+
+
+class Calibration(msgspec.Struct, frozen=True):
+    """How high strangers score with one matcher."""
+
+    # Pairs of a false-match rate and the score that strangers pass that often, rarest last.
+    thresholds: tuple[tuple[float, float], ...]
+    tie_margin: float  # A runner-up this close to the best makes a tie.
+
+    def __post_init__(self) -> None:
+        steps = list(itertools.pairwise(self.thresholds))
+        if not steps or not all(a[0] > b[0] > 0 and a[1] <= b[1] for a, b in steps):
+            raise ValueError("thresholds must rise as their rates fall")
+
+    def threshold(self, false_match_rate: float) -> float:
+        """Linear in the rate's logarithm, between the entries and past the last."""
+        for (rate, score), (rarer, higher) in itertools.pairwise(self.thresholds):  # noqa: B007
+            if false_match_rate >= rarer:
+                break
+        share = math.log(rate / false_match_rate) / math.log(rate / rarer)
+        return score + (higher - score) * max(share, 0)
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    format: int
+    name: str
+    sha256: str
+
+
+class Bundle:
+    """Call it with a batch to run the model, on one thread."""
+
+    def __init__(self, folder: Path) -> None:
+        self.manifest = read_manifest(folder)
+        model = folder / MODEL_FILE
+        try:
+            with model.open("rb") as content:
+                checksum = hashlib.file_digest(content, "sha256").hexdigest()
+        except OSError as error:
+            raise _damaged(folder, error) from error
+        if checksum != self.manifest.sha256:
+            raise _damaged(folder, "its checksum does not match")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # One large photo would stay resident for good.
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._input = self._session.get_inputs()[0].name
+        self._outputs = [self._session.get_outputs()[0].name]
+
+    def __call__(self, batch: Floats) -> Floats:
+        return np.asarray(self._session.run(self._outputs, {self._input: batch})[0])
+
+
+def read_manifest(folder: Path) -> Manifest:
+    manifest = _read(folder / MANIFEST_FILE, Manifest)
+    if manifest.format > FORMAT:
+        raise EdgefaceError(f"The model in {folder} needs a newer edgeface.")
+    return manifest
+
+
+def read_calibration(folder: Path) -> Calibration:
+    return _read(folder / CALIBRATION_FILE, Calibration)
+
+
+def write_model(folder: Path, name: str, model: bytes) -> None:
+    _write(folder / MANIFEST_FILE, Manifest(FORMAT, name, hashlib.sha256(model).hexdigest()))
+    (folder / MODEL_FILE).write_bytes(model)
+
+
+def write_calibration(folder: Path, calibration: Calibration) -> None:
+    _write(folder / CALIBRATION_FILE, calibration)
+
+
+def _read(path: Path, kind: type[_Record]) -> _Record:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (OSError, ValueError, RecursionError) as error:
+        raise _damaged(path.parent, error) from error
+
+
+def _write(path: Path, record: msgspec.Struct) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+
+
+def _damaged(folder: Path, cause: object) -> EdgefaceError:
+    return EdgefaceError(f"The model in {folder} is damaged ({cause}). Install it again.")
