@@ -1,0 +1,1 @@
+"""Finding faces in luma frames and following them."""

@@ -1,0 +1,46 @@
+"""The detector and the landmark model together: every face in one picture."""
+
+from collections.abc import Sequence
+
+from edgeface.arrays import Picture
+from edgeface.bundle import SHIPPED, Bundle
+from edgeface.vision.detector import DOOR_RANGE, Detector
+from edgeface.vision.geometry import Placement
+from edgeface.vision.landmarks import Face, Landmarks
+
+_SURE = 0.9
+_SETTLED_SPANS = 0.08
+_SAME_FACE_SPANS = 0.9
+_SMALLEST_IN_PHOTO = 0.035
+_SMALLEST_IN_PHOTO_PX = 28
+
+
+class FaceFinder:
+    def __init__(self) -> None:
+        self._detector = Detector(Bundle(SHIPPED / "detector"))
+        self.landmarks = Landmarks(Bundle(SHIPPED / "landmarks"), Bundle(SHIPPED / "pupils"))
+
+    def in_frame(self, luma: Picture, known: Sequence[Face] = ()) -> list[Face]:
+        """Faces at door range, other than the known ones."""
+        return self._confirm(luma, self._detector.search(luma, DOOR_RANGE), known)
+
+    def in_photo(self, luma: Picture) -> list[Face]:
+        """A finer search, largest face first."""
+        smallest = max(_SMALLEST_IN_PHOTO, _SMALLEST_IN_PHOTO_PX / len(luma))
+        faces = self._confirm(luma, self._detector.search(luma, min(smallest, 0.3), 0.1), ())
+        return sorted(faces, key=lambda face: -face.place.span)
+
+    def _confirm(
+        self, luma: Picture, guesses: list[Placement], known: Sequence[Face]
+    ) -> list[Face]:
+        faces = list(known)
+        for guess in guesses:
+            if not overlaps(guess, faces):
+                face = self.landmarks.settle(luma, guess, _SETTLED_SPANS)
+                if face.presence > _SURE and not overlaps(face.place, faces):
+                    faces.append(face)
+        return faces[len(known) :]
+
+
+def overlaps(place: Placement, faces: Sequence[Face]) -> bool:
+    return any(place.spans_from(face.place) < _SAME_FACE_SPANS for face in faces)

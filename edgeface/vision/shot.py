@@ -1,0 +1,70 @@
+"""One face in one frame, ready for a matcher, and whether it is good enough to be named."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from edgeface.arrays import Picture, Points
+from edgeface.capture.frame import Frame
+from edgeface.vision.landmarks import PUPILS_AND_MOUTH, Face
+
+UPRIGHT_PX = 88
+UPRIGHT_SPAN_PX = 24
+UPRIGHT_CENTRE = (UPRIGHT_PX - 1) * (0.5 + 0.5j)
+_FEATURES = np.s_[24:64, 26:62]  # Brows to lips.
+
+Flaw = Literal[
+    "too_small", "cut_off", "too_dark", "too_bright", "covered", "turned_away", "blurred"
+]
+
+ADVICE: dict[Flaw, str] = {
+    "too_small": "the face is too small; come closer",
+    "cut_off": "part of the face is outside the picture",
+    "too_dark": "the face is too dark; add light",
+    "too_bright": "the face is washed out by light",
+    "covered": "the nose and mouth are covered",
+    "turned_away": "the face is turned away; look at the camera",
+    "blurred": "the face is blurred; hold still",
+}
+
+LEAST_SPAN_PX = 15
+_MOST_YAW_DEG = 48
+_MOST_PITCH_DEG = 40
+_LEAST_LIGHT = 28
+_MOST_LIGHT = 245
+
+
+class Shot:
+    def __init__(self, frame: Frame, face: Face) -> None:
+        self.frame = frame
+        self.face = face
+
+    @cached_property
+    def upright(self) -> Picture:
+        return self.face.place.crop(self.frame.luma, UPRIGHT_PX, UPRIGHT_PX / UPRIGHT_SPAN_PX)
+
+    @property
+    def upright_points(self) -> Points:
+        place = self.face.place
+        return (self.face.points - place.centre) / place.axis * UPRIGHT_SPAN_PX + UPRIGHT_CENTRE
+
+    @cached_property
+    def flaw(self) -> Flaw | None:
+        face = self.face
+        if face.place.span < LEAST_SPAN_PX:
+            return "too_small"
+        height, width = self.frame.luma.shape
+        points = face.points[PUPILS_AND_MOUTH].tolist()
+        if not all(0 <= point.real < width and 0 <= point.imag < height for point in points):
+            return "cut_off"
+        levels = np.sort(self.upright[_FEATURES], axis=None)
+        if levels[len(levels) * 3 // 4] < _LEAST_LIGHT:
+            return "too_dark"
+        if levels[len(levels) // 4] > _MOST_LIGHT:
+            return "too_bright"
+        if abs(face.yaw_deg) > _MOST_YAW_DEG or abs(face.pitch_deg) > _MOST_PITCH_DEG:
+            return "turned_away"
+        if face.blurred > 0.5:
+            return "blurred"
+        return "covered" if face.covered > 0.5 else None

@@ -1,0 +1,52 @@
+"""Follows each face with the landmark model, and calls the detector as seldom as it can."""
+
+import itertools
+import math
+
+from edgeface.arrays import Picture
+from edgeface.vision.finder import FaceFinder, overlaps
+from edgeface.vision.landmarks import Face
+from edgeface.vision.motion import MotionGate
+
+MOST_TRACKS = 16
+_STILL_THERE = 0.5
+_FOLLOWED_SPANS = 0.3
+# Seconds between searches.
+_WHEN_STILL = 1.0
+_WHEN_MOVING = 0.09
+_BESIDE_A_FACE = 0.39
+
+
+class Tracker:
+    def __init__(self, finder: FaceFinder) -> None:
+        self._finder = finder
+        self._gate = MotionGate()
+        self._faces: dict[int, Face] = {}
+        self._numbers = itertools.count(1)
+        self._searched_s = -math.inf
+
+    def step(self, luma: Picture, now_s: float) -> dict[int, Face]:
+        """The faces in view, by track number. A track says where a face went, never whose it is."""
+        followed: dict[int, Face] = {}
+        for number, before in self._faces.items():
+            face = self._finder.landmarks.settle(luma, before.place, _FOLLOWED_SPANS)
+            if face.presence > _STILL_THERE and not overlaps(face.place, list(followed.values())):
+                followed[number] = face
+        if len(followed) < len(self._faces):
+            self._searched_s = -math.inf
+        self._faces = followed
+        if self._search_is_due(luma, now_s):
+            self._searched_s = now_s
+            self._gate.accept()
+            found = self._finder.in_frame(luma, list(followed.values()))
+            found.sort(key=lambda face: -face.place.span)
+            for face in found[: MOST_TRACKS - len(followed)]:
+                followed[next(self._numbers)] = face
+        return followed
+
+    def _search_is_due(self, luma: Picture, now_s: float) -> bool:
+        waited_s = now_s - self._searched_s
+        if waited_s < (_BESIDE_A_FACE if self._faces else _WHEN_MOVING):
+            return False
+        moved = self._gate.moved(luma, (face.place for face in self._faces.values()))
+        return moved or waited_s >= _WHEN_STILL
