@@ -1,0 +1,110 @@
+"""The table of events: appending, searching and pruning."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from edgeface.events import Event, timestamp
+from edgeface.store.database import Database
+
+_FIELDS = Event.__struct_fields__[1:]
+_COLUMNS = ", ".join(_FIELDS)
+_PAGE = 2000
+
+
+@dataclass(frozen=True)
+class EventFilter:
+    person: str | None = None  # An id.
+    types: Sequence[str] = ()
+    since: datetime | None = None
+    until: datetime | None = None  # Exclusive.
+
+    def as_sql(self) -> tuple[str, list[Any]]:
+        terms: dict[str, Sequence[Any]] = {}
+        if self.person:
+            terms["person = ?"] = [self.person]
+        if self.types:
+            # The plus keeps SQLite on the person's index, which is the more selective.
+            column = "+type" if self.person or len(self.types) > 1 else "type"
+            terms[f"{column} IN ({', '.join('?' * len(self.types))})"] = self.types
+        if self.since:
+            terms["time >= ?"] = [timestamp(self.since)]
+        if self.until:
+            terms["time < ?"] = [timestamp(self.until)]
+        return " AND ".join(terms) or "1", [value for values in terms.values() for value in values]
+
+
+class History:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def append(self, events: Sequence[Event], unsent: bool) -> None:
+        with self._database.writing() as connection:
+            connection.executemany(
+                f"INSERT INTO events ({_COLUMNS}, unsent) VALUES ({'?, ' * len(_FIELDS)}?)",
+                [(*msgspec.structs.astuple(self._as_kept(event))[1:], unsent) for event in events],
+            )
+
+    def _as_kept(self, event: Event) -> Event:
+        """An event can arrive just after its person was erased, as when they leave the view."""
+        sql = "SELECT 1 FROM erased WHERE person = ?"
+        erased = event.person and self._database.query(sql, event.person)
+        return event.anonymous() if erased else event
+
+    def mark_sent(self, device: str, event_ids: Collection[str]) -> None:
+        with self._database.writing() as connection:
+            connection.executemany(
+                "UPDATE events SET unsent = 0 WHERE unsent AND device = ? AND id = ?",
+                [(device, event_id) for event_id in event_ids],
+            )
+
+    def unsent(self, device: str) -> list[Event]:
+        sql = f"SELECT {_COLUMNS} FROM events WHERE unsent AND device = ? ORDER BY +seq"
+        return [Event(1, *row) for row in self._database.query(sql, device)]
+
+    def newest(
+        self, wanted: EventFilter, limit: int, before: int | None = None
+    ) -> list[tuple[int, Event]]:
+        """Events with their positions, newest first."""
+        return self._page(wanted, "seq < ?", before or 1 << 62, "DESC", limit)
+
+    def oldest_first(self, wanted: EventFilter, after: int = 0) -> Iterator[tuple[int, Event]]:
+        """Read a page at a time, so that a long export holds neither memory nor a lock."""
+        while page := self._page(wanted, "seq > ?", after, "ASC", _PAGE):
+            yield from page
+            after = page[-1][0]
+
+    def position_before_last(self, wanted: EventFilter, count: int) -> int:
+        where, values = wanted.as_sql()
+        sql = f"SELECT seq FROM events WHERE {where} ORDER BY seq DESC LIMIT 1 OFFSET ?"
+        rows = self._database.query(sql, *values, count)
+        return int(rows[0][0]) if rows else 0
+
+    def last_seen(self) -> dict[str, str]:
+        rows = self._database.query(
+            """SELECT id, (SELECT time FROM events WHERE person = people.id AND +type = 'identified'
+                ORDER BY seq DESC LIMIT 1) FROM people"""
+        )
+        return {person: time for person, time in rows if time}
+
+    def prune(self, older_than: datetime, most: int) -> int:
+        """Delete a batch of old events, never one that the broker is owed. Returns how many."""
+        with self._database.writing() as connection:
+            return connection.execute(
+                """DELETE FROM events WHERE seq IN (
+                    SELECT seq FROM events WHERE time < ? AND NOT unsent UNION ALL
+                    SELECT seq FROM events
+                    WHERE seq <= (SELECT max(seq) FROM events) - ? AND NOT unsent LIMIT ?)""",
+                (timestamp(older_than), most, _PAGE),
+            ).rowcount
+
+    def _page(
+        self, wanted: EventFilter, bound: str, position: int, order: str, limit: int
+    ) -> list[tuple[int, Event]]:
+        where, values = wanted.as_sql()
+        sql = f"SELECT seq, {_COLUMNS} FROM events WHERE {where} AND {bound} ORDER BY seq {order}"
+        rows = self._database.query(f"{sql} LIMIT ?", *values, position, limit)
+        return [(row[0], Event(1, *row[1:])) for row in rows]

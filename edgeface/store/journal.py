@@ -1,0 +1,126 @@
+"""Writes events to the database on a thread, so that nothing else ever waits for the disk."""
+
+import threading
+import time
+from collections import deque
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from edgeface.config import Config
+from edgeface.events import Emit, Event
+from edgeface.faults import Faults
+from edgeface.store.database import Database, StorageError
+from edgeface.store.history import History
+
+MOST_UNWRITTEN = 10_000
+RETRY_S = 2.0
+_DISK_PATIENCE_S = 0.05
+_NOTE_DELIVERIES_S = 0.25
+_PRUNE_EVERY_S = 3600
+
+
+@dataclass(eq=False)
+class Entry:
+    event: Event
+    born_s: float = field(default_factory=time.monotonic)
+    written: threading.Event = field(default_factory=threading.Event)
+
+    def await_disk(self) -> None:
+        """Outputs call this first, so that the journal has all they told, unless the disk is ill."""
+        self.written.wait(self.born_s + _DISK_PATIENCE_S - time.monotonic())
+
+
+class Journal:
+    def __init__(self, config: Config, emit: Emit, faults: Faults) -> None:
+        self._config = config
+        self._emit = emit
+        self._faults = faults
+        self._database = Database(config.data_dir, survive_power_loss=False)
+        self._history = History(self._database)
+        self._changed = threading.Condition()
+        self._unwritten: deque[Entry] = deque()
+        self._delivered: deque[str] = deque(maxlen=10 * MOST_UNWRITTEN)
+        self._lost = 0
+        self._closing = False
+        self._prune_at_s = 0.0
+        self._thread = threading.Thread(target=self._run, name="journal", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def unsent(self) -> list[Event]:
+        return self._history.unsent(self._config.device)
+
+    def add(self, entry: Entry) -> None:
+        with self._changed:
+            self._unwritten.append(entry)
+            self._drop_excess()
+            self._changed.notify()
+
+    def mark_sent(self, event: Event) -> None:
+        with self._changed:
+            self._delivered.append(event.id)
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        if self._thread.is_alive():
+            self._thread.join()
+        self._database.close()
+
+    def _drop_excess(self) -> None:
+        while len(self._unwritten) > MOST_UNWRITTEN:
+            self._lost += self._unwritten.popleft().event.count or 1
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._unwritten or self._closing, _NOTE_DELIVERIES_S)
+                closing = self._closing
+            try:
+                self._write()
+                self._prune()
+            except StorageError as error:
+                self._faults.report("storage", f"{error} Events wait in memory.")
+                with self._changed:
+                    self._changed.wait_for(lambda: self._closing, RETRY_S)
+            else:
+                if closing and self._unwritten:
+                    continue
+            if closing:
+                return
+
+    def _write(self) -> None:
+        with self._changed:
+            entries, delivered = list(self._unwritten), list(self._delivered)
+            self._unwritten.clear()
+            self._delivered.clear()
+        if not entries and not delivered:
+            return
+        try:
+            with self._database.writing():
+                events = [entry.event for entry in entries]
+                self._history.append(events, unsent=self._config.mqtt.url is not None)
+                self._history.mark_sent(self._config.device, delivered)
+        except StorageError:
+            with self._changed:
+                self._unwritten.extendleft(reversed(entries))
+                self._delivered.extend(delivered)
+                self._drop_excess()
+            raise
+        finally:
+            for entry in entries:
+                entry.written.set()
+        self._faults.clear("storage")
+        with self._changed:
+            lost, self._lost = self._lost, 0
+        if lost:
+            self._emit("gap", reason="journal", count=lost)
+
+    def _prune(self) -> None:
+        if time.monotonic() >= self._prune_at_s:
+            limits = self._config.journal
+            oldest = datetime.now(UTC) - timedelta(days=limits.keep_days)
+            if not self._history.prune(oldest, limits.most_events):
+                self._prune_at_s = time.monotonic() + _PRUNE_EVERY_S
