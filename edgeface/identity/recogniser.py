@@ -1,0 +1,117 @@
+"""The models and the gallery together, under one false-accept budget."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+from edgeface.arrays import Floats
+from edgeface.capture.frame import Frame
+from edgeface.config import Config
+from edgeface.identity.index import Index, Match
+from edgeface.matchers import registry, sface
+from edgeface.matchers.base import Matcher
+from edgeface.vision.finder import FaceFinder
+from edgeface.vision.landmarks import Face
+from edgeface.vision.shot import Flaw, Shot
+
+# How often one visit may be compared with the gallery, and how often for a door's grant.
+ATTEMPTS = 6
+CONFIRMATIONS = 3
+PROOFS = 4
+GRANT_STRICTNESS = 10
+
+
+class Models:
+    def __init__(self, config: Config, matcher: Matcher | None = None) -> None:
+        self.finder = FaceFinder()
+        # Whichever matcher gives names, MLPG tells whether a track still holds the same face.
+        self.mlpg = registry.load_matcher(config.data_dir, "mlpg")
+        name = config.recognition.matcher
+        self.matcher = matcher or (
+            self.mlpg if name == "mlpg" else registry.load_matcher(config.data_dir, name)
+        )
+        self.confirmer: Matcher | None = None
+        if self.matcher.name != sface.NAME and registry.locate(config.data_dir, sface.NAME):
+            self.confirmer = registry.load_matcher(config.data_dir, sface.NAME)
+
+    @property
+    def matchers(self) -> list[Matcher]:
+        """Those that give names, the strongest last."""
+        return [self.matcher, self.confirmer] if self.confirmer else [self.matcher]
+
+    @property
+    def has_sface(self) -> bool:
+        return self.matchers[-1].name == sface.NAME
+
+    def faces_in_photo(self, frame: Frame) -> list["Probe"]:
+        return [Probe(self, frame, face) for face in self.finder.in_photo(frame.luma)]
+
+
+class Probe:
+    """A face to be recognised. Each costly step is taken on first need, and once."""
+
+    def __init__(self, models: Models, frame: Frame, face: Face) -> None:
+        self.frame = frame
+        self.face = face
+        self._models = models
+        self._templates: dict[str, Floats] = {}
+
+    @cached_property
+    def shot(self) -> Shot:
+        return Shot(
+            self.frame, self._models.finder.landmarks.refine_pupils(self.frame.luma, self.face)
+        )
+
+    @property
+    def flaw(self) -> Flaw | None:
+        return self.shot.flaw
+
+    @property
+    def quality(self) -> float:
+        """Ranks the frames of one face."""
+        return min(self.face.place.span, 40) / max(self.face.doubt, 0.01)
+
+    @property
+    def signature(self) -> Floats:
+        """A unit vector that changes little while one face stays in view."""
+        return self.template(self._models.mlpg)[:-1]
+
+    def template(self, matcher: Matcher) -> Floats:
+        if matcher.checksum not in self._templates:
+            self._templates[matcher.checksum] = matcher.template(self.shot)
+        return self._templates[matcher.checksum]
+
+
+class Recogniser:
+    def __init__(self, models: Models, indexes: Mapping[str, Index], budget: float) -> None:
+        self._models = models
+        self._indexes = indexes
+        self._share = budget / len(models.matchers)
+        self._budget = budget
+        self.can_confirm = models.confirmer is not None
+        self.has_sface = models.has_sface
+
+    def attempt(self, probe: Probe) -> Match:
+        """One of a visit's ATTEMPTS."""
+        return self._match(self._models.matcher, probe, self._share, ATTEMPTS)
+
+    def confirm(self, probe: Probe) -> Match:
+        """One of a visit's CONFIRMATIONS."""
+        return self._match(self._models.matchers[-1], probe, self._share, CONFIRMATIONS)
+
+    def prove(self, probe: Probe) -> Match:
+        """One of a visit's PROOFS: the strongest matcher, at the stricter budget of a grant."""
+        return self._match(
+            self._models.matchers[-1], probe, self._budget / GRANT_STRICTNESS, PROOFS
+        )
+
+    def in_photo(self, probe: Probe) -> Match:
+        """A photo is a single attempt, and worth the strongest matcher's time."""
+        strongest = self._models.matchers[-1]
+        if probe.flaw:
+            return Match(None, 0.0, strongest.name, probe.flaw)
+        return self._match(strongest, probe, self._budget, 1)
+
+    def _match(self, matcher: Matcher, probe: Probe, budget: float, attempts: int) -> Match:
+        index, calibration = self._indexes[matcher.name], matcher.calibration
+        threshold = index.threshold(calibration, budget, attempts)
+        return index.match(probe.template(matcher), matcher.name, threshold, calibration.tie_margin)

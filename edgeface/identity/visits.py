@@ -1,0 +1,196 @@
+"""Turns tracks into visits: one verdict each, then one `left`."""
+
+import math
+import uuid
+from collections import deque
+from collections.abc import Callable, Collection, Mapping
+
+from edgeface.arrays import Floats
+from edgeface.events import Emit
+from edgeface.identity.evidence import Evidence
+from edgeface.identity.index import Match
+from edgeface.identity.recogniser import Probe, Recogniser
+from edgeface.vision.shot import Flaw
+
+SAME_FACE = 0.6  # The cosine of two signatures.
+_CHECK_EVERY_S = 0.39
+_STRIKES = 2  # Looks in a row that show another face, before the visit is split.
+_NEARBY_SPANS = 3.0
+_GLIMPSE_S = 1.0  # A face that was never usable and stayed less than this is not reported.
+
+
+class Visit:
+    def __init__(self, evidence: Evidence, probe: Probe, now_s: float) -> None:
+        self.id = uuid.uuid4().hex[:16]
+        self.verdict: Match | None = None
+        self.track: int | None = None  # None while the face is out of sight.
+        self.probe = probe
+        self.flaw: Flaw | None = None
+        self.same_face = False  # The latest look showed the face that the verdict is about.
+        self.is_held = False  # Kept open out of sight, as while someone bends over a keypad.
+        self.began_s = self.seen_s = now_s
+        self.looked_s = -math.inf
+        self.strikes = 0
+        self.evidence = evidence
+        self.newcomers: set[str] = set()
+        self._signatures: deque[Floats] = deque(maxlen=8)
+
+    @property
+    def person(self) -> str | None:
+        return self.verdict.person if self.verdict else None
+
+    def likeness(self, probe: Probe) -> float | None:
+        """None until this visit has shown a usable face."""
+        return max((float(seen @ probe.signature) for seen in self._signatures), default=None)
+
+    def remember(self, probe: Probe) -> None:
+        if len(self._signatures) == self._signatures.maxlen:
+            del self._signatures[2]  # The first two stay: they earned the verdict.
+        self._signatures.append(probe.signature)
+        self.same_face, self.strikes, self.flaw = True, 0, None
+
+
+class Visits:
+    def __init__(
+        self,
+        recogniser: Recogniser,
+        emit: Emit,
+        leave_after_s: float,
+        confirm_all: bool = False,
+        on_leaving: Callable[[Visit], None] = lambda _: None,
+    ) -> None:
+        self._recogniser = recogniser
+        self._emit = emit
+        self._leave_after_s = leave_after_s
+        self._confirm_all = confirm_all
+        self._on_leaving = on_leaving
+        self.open: list[Visit] = []
+
+    @property
+    def wants_next_frame(self) -> bool:
+        return any(
+            visit.strikes or (visit.verdict is None and visit.evidence.attempts == 1)
+            for visit in self.open
+            if visit.track is not None and visit.flaw is None
+        )
+
+    def step(self, probes: Mapping[int, Probe], now_s: float) -> None:
+        """Take the faces in view, by track."""
+        for visit in self.open:
+            if visit.track not in probes:
+                visit.track, visit.same_face, visit.strikes = None, False, 0
+        gone = [
+            v for v in self._waiting() if now_s - v.seen_s > self._leave_after_s and not v.is_held
+        ]
+        for visit in gone:
+            self._close(visit)
+
+        for track, probe in probes.items():
+            followed = next((visit for visit in self.open if visit.track == track), None)
+            self._observe(followed or self._take_up(track, probe, now_s), probe, now_s)
+
+    def reconsider(self, newcomers: Collection[str]) -> None:
+        """Someone who is enrolled while standing there need not walk away to be named."""
+        for visit in self.open:
+            if visit.verdict and not visit.person:
+                visit.newcomers.update(newcomers)
+
+    def close_all(self) -> None:
+        for visit in self.open.copy():
+            self._close(visit)
+
+    def _waiting(self) -> list[Visit]:
+        return [visit for visit in self.open if visit.track is None]
+
+    def _take_up(self, track: int, probe: Probe, now_s: float) -> Visit:
+        """The visit of a face that blinked out and is back, or else a new one."""
+        near = [
+            visit
+            for visit in self._waiting()
+            if visit.probe.face.place.spans_from(probe.face.place) < _NEARBY_SPANS
+        ]
+        visit = None
+        if self._waiting() and not probe.flaw:
+            visit = self._most_alike(probe)
+            near = [visit for visit in near if visit.likeness(probe) is None]
+        visit = visit or max(near, key=lambda visit: visit.seen_s, default=None)
+        if visit is None:
+            visit = Visit(Evidence(self._recogniser, self._confirm_all), probe, now_s)
+            self.open.append(visit)
+        visit.track, visit.looked_s = track, -math.inf
+        return visit
+
+    def _most_alike(self, probe: Probe) -> Visit | None:
+        likeness = {visit: visit.likeness(probe) or 0.0 for visit in self._waiting()}
+        best = max(likeness, key=likeness.__getitem__)
+        return best if likeness[best] >= SAME_FACE else None
+
+    def _observe(self, visit: Visit, probe: Probe, now_s: float) -> None:
+        visit.probe, visit.seen_s = probe, now_s
+        attempt_due = visit.verdict is None and visit.evidence.is_due(probe.face.place.span, now_s)
+        if not (attempt_due or visit.strikes or now_s - visit.looked_s >= _CHECK_EVERY_S):
+            return
+        visit.looked_s, visit.flaw = now_s, probe.flaw
+        if visit.flaw:
+            visit.same_face = False
+            return
+        likeness = visit.likeness(probe)
+        if likeness is not None and likeness < SAME_FACE:
+            visit.same_face = False
+            visit.strikes += 1
+            if visit.strikes >= _STRIKES:
+                self._hand_over(visit, probe, now_s)
+            return
+        visit.remember(probe)
+        if attempt_due and (verdict := visit.evidence.weigh(probe, now_s)):
+            self._decide(visit, verdict)
+        elif visit.newcomers:
+            newcomers, visit.newcomers = visit.newcomers, set()
+            if self._recogniser.in_photo(probe).person in newcomers:
+                self._close(visit)
+
+    def _hand_over(self, visit: Visit, probe: Probe, now_s: float) -> None:
+        """Another face has the track. It starts from nothing."""
+        track, visit.track, visit.strikes = visit.track, None, 0
+        assert track is not None
+        self._observe(self._take_up(track, probe, now_s), probe, now_s)
+
+    def _decide(self, visit: Visit, verdict: Match) -> None:
+        for earlier in self._waiting():
+            if verdict.person and earlier.person == verdict.person:
+                # The same member, looking different enough to have been taken for someone new.
+                earlier.track, earlier.probe, earlier.seen_s = (
+                    visit.track,
+                    visit.probe,
+                    visit.seen_s,
+                )
+                earlier.remember(visit.probe)
+                self.open.remove(visit)
+                return
+        self._announce(visit, verdict)
+
+    def _announce(self, visit: Visit, verdict: Match) -> None:
+        visit.verdict = verdict
+        if verdict.person:
+            score = round(verdict.score, 3)
+            self._emit(
+                "identified",
+                visit=visit.id,
+                person=verdict.person,
+                score=score,
+                matcher=verdict.matcher,
+            )
+        else:
+            self._emit("unknown", visit=visit.id, reason=verdict.reason)
+
+    def _close(self, visit: Visit) -> None:
+        self.open.remove(visit)
+        if visit.verdict is None:
+            if visit.evidence.attempts:
+                self._announce(visit, visit.evidence.conclude())
+            elif visit.seen_s - visit.began_s >= _GLIMPSE_S:
+                self._announce(visit, Match(None, 0.0, "", visit.flaw))
+            else:
+                return
+        self._on_leaving(visit)
+        self._emit("left", visit=visit.id, person=visit.person)
