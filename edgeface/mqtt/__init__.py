@@ -1,0 +1,1 @@
+"""Events out, and commands and the shared gallery in, over MQTT 5."""

@@ -1,0 +1,160 @@
+"""Remote commands. Each is signed, so that being able to publish is not enough to give one."""
+
+import hashlib
+import hmac
+import logging
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from edgeface.errors import EdgefaceError
+from edgeface.mqtt.topics import Message, Topics
+from edgeface.store.database import Database
+from edgeface.store.people import People
+
+MOST_BYTES = 4096
+LEAST_KEY_CHARACTERS = 16
+FRESH_S = 10
+MOST_PER_SECOND = 20
+_REPLY_EXPIRY_S = 60
+_PAGE = 500
+
+log = logging.getLogger(__name__)
+
+_Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")]
+
+
+class Command(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: _Word
+    time: int  # Seconds since 1970.
+    command: _Word
+    person: str = ""
+    signature: str = ""
+
+    def sign(self, key: str, device: str) -> str:
+        text = "\n".join([device, self.id, str(self.time), self.command, self.person])
+        return hmac.new(key.encode(), text.encode(), hashlib.sha256).hexdigest()
+
+
+def signed_command(key: str, device: str, command: str, person: str = "") -> bytes:
+    """The payload to publish on the device's `command` topic, within ten seconds."""
+    plain = Command(uuid.uuid4().hex, int(time.time()), command, person)
+    return msgspec.json.encode(msgspec.structs.replace(plain, signature=plain.sign(key, device)))
+
+
+class _IgnoredError(Exception):
+    pass
+
+
+class Commands:
+    def __init__(
+        self,
+        device: str,
+        key: str,
+        database: Database,
+        send: Callable[[Message], None],
+        unlock: Callable[[], None],
+    ) -> None:
+        if len(key) < LEAST_KEY_CHARACTERS:
+            raise EdgefaceError(
+                f"The command key needs at least {LEAST_KEY_CHARACTERS} characters."
+            )
+        self._device, self._key = device, key
+        self._topics = Topics(device)
+        self._database = database
+        self._people = People(database)
+        self._send = send
+        self._unlock = unlock
+        self._second = 0
+        self._counts = {"ignored": 0, "accepted": 0}
+        self._worker = ThreadPoolExecutor(1, "commands")  # The link must not wait for the disk.
+        self.subscriptions = [self._topics.command]
+
+    def connected(self) -> None:
+        pass
+
+    def received(self, message: Message) -> None:
+        if message.topic != self._topics.command:
+            return
+        try:
+            command = self._authenticate(message)
+            if self._count("accepted") > MOST_PER_SECOND:
+                raise _IgnoredError(f"more than {MOST_PER_SECOND} came in one second")
+            self._worker.submit(self._obey, command)
+        except _IgnoredError as why:
+            if (count := self._count("ignored")) <= MOST_PER_SECOND:
+                more = " More in this second are not logged." if count == MOST_PER_SECOND else ""
+                log.warning("A command was ignored: %s.%s", why, more)
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def _count(self, kind: str) -> int:
+        if (second := int(time.monotonic())) != self._second:
+            self._second, self._counts = second, dict.fromkeys(self._counts, 0)
+        self._counts[kind] += 1
+        return self._counts[kind]
+
+    def _authenticate(self, message: Message) -> Command:
+        if message.retain:
+            raise _IgnoredError("it is retained")
+        if len(message.payload) > MOST_BYTES:
+            raise _IgnoredError(f"it is larger than {MOST_BYTES} bytes")
+        try:
+            command = msgspec.json.decode(message.payload, type=Command)
+        except (ValueError, RecursionError) as error:
+            raise _IgnoredError(f"it is malformed ({str(error)[:100]!a})") from error
+        expected = command.sign(self._key, self._device)
+        if not hmac.compare_digest(command.signature.encode(), expected.encode()):
+            raise _IgnoredError("its signature is wrong")
+        return command
+
+    def _obey(self, command: Command) -> None:
+        reply: dict[str, Any] = {"id": command.id, "command": command.command}
+        try:
+            self._use_up(command)
+            reply |= {"ok": True} | self._perform(command)
+            log.info("The command %s was carried out.", command.command)
+        except _IgnoredError as why:
+            log.warning("A command was ignored: %s.", why)
+            return
+        except EdgefaceError as error:
+            reply |= {"ok": False, "error": str(error)}
+            log.warning("The command %s failed.", command.command)
+        self._send(
+            Message(self._topics.reply, msgspec.json.encode(reply), expiry_s=_REPLY_EXPIRY_S)
+        )
+
+    def _use_up(self, command: Command) -> None:
+        """Kept on disk: a restart, even with the clock wound back, must not allow a replay."""
+        key = f"commands:{self._device}"
+        with self._database.writing():
+            seen: dict[str, int] = msgspec.json.decode(self._database.setting(key) or "{}")
+            horizon = max(seen.values(), default=0) - 2 * FRESH_S
+            if abs(command.time - int(time.time())) > FRESH_S or command.time < horizon:
+                raise _IgnoredError("it is stale, or a clock is wrong")
+            if command.id in seen:
+                raise _IgnoredError("it is a repeat")
+            seen = {id: at for id, at in seen.items() if at >= horizon} | {command.id: command.time}
+            self._database.set_setting(key, msgspec.json.encode(seen))
+
+    def _perform(self, command: Command) -> dict[str, Any]:
+        match command.command:
+            case "list":
+                found = self._people.all(search=command.person, limit=_PAGE)
+                people = [{"person": p.id, "name": p.name, "suspended": p.suspended} for p in found]
+                return {"people": people, "total": self._people.count(command.person)}
+            case "suspend" | "resume":
+                suspended = command.command == "suspend"
+                return {"person": self._people.change(command.person, suspended=suspended).id}
+            case "remove":
+                return {"person": self._people.erase(command.person).id}
+            case "unlock":
+                self._unlock()
+                return {}
+        raise EdgefaceError("The commands are list, suspend, resume, remove and unlock.")
