@@ -1,0 +1,1 @@
+"""Access decisions and the hardware that carries them out."""
