@@ -1,0 +1,168 @@
+"""The Python API. The command line is a thin layer over it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Self, Unpack
+
+from edgeface.capture.photo import Photo, PhotoFile, read_photo
+from edgeface.capture.sources import open_source
+from edgeface.config import Config, load_config
+from edgeface.door.rules import Changes, Rules
+from edgeface.errors import EdgefaceError
+from edgeface.events import Event
+from edgeface.faults import Faults
+from edgeface.identity.enrolment import Capture, Enrolled, Enrolment, subject_of
+from edgeface.identity.gallery import Gallery
+from edgeface.identity.recogniser import Models, Probe, Recogniser
+from edgeface.instance import running_faults
+from edgeface.outputs import Listener
+from edgeface.store.database import Database
+from edgeface.store.history import EventFilter, History
+from edgeface.store.people import People, Person, clean_name
+from edgeface.vision.landmarks import PUPILS_AND_MOUTH
+
+
+@dataclass(frozen=True)
+class FoundFace:
+    """A face in a photo. Positions are pixels of the upright photo; right is the person's own."""
+
+    person: str | None
+    name: str | None
+    score: float
+    box: tuple[int, int, int, int]  # x, y, width, height
+    points: dict[str, tuple[float, float]]  # right_pupil, left_pupil, mouth
+    matcher: str
+    reason: str | None  # Why there is no name.
+
+
+class Edgeface:
+    """A gallery and its models. Safe to use while a daemon runs on the same data folder."""
+
+    def __init__(self, config: Config | str | os.PathLike[str] | None = None) -> None:
+        self.config = config if isinstance(config, Config) else load_config(config)
+        self._database = Database(self.config.data_dir)
+        self._people = People(self._database)
+        self._budget = self.config.recognition.false_accept_rate
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def enroll(self, name: str, photo: PhotoFile, *, allow_lookalike: bool = False) -> Enrolled:
+        """Add a photo of a new or known person. Raises PhotoError, with a `reason`, if it is refused."""
+        name = clean_name(name)
+        subject = subject_of(self._models.faces_in_photo(read_photo(photo).frame))
+        return self._enrolment.add(name, [subject], allow_lookalike)
+
+    def enroll_from_source(
+        self,
+        name: str,
+        source: str | None = None,
+        *,
+        allow_lookalike: bool = False,
+        on_progress: Callable[[Capture], None] = lambda _: None,
+    ) -> Enrolled:
+        """Add a few views of the one person before a camera, or in a video."""
+        name = clean_name(name)
+        faults = Faults(lambda *_, **__: None)
+        camera = self.config.with_overrides(source).camera
+        with closing(open_source(camera, faults)) as frames:
+            capture = Capture(self._models)
+
+            def report(capture: Capture) -> None:
+                if "camera" in faults.active:
+                    busy = running_faults(self.config) is not None
+                    hint = " The running daemon may be holding it." if busy else ""
+                    raise EdgefaceError(f"Nobody was enrolled: the camera gave no picture.{hint}")
+                on_progress(capture)
+
+            probes = capture.run(frames, report)
+        return self._enrolment.add(name, probes, allow_lookalike)
+
+    def identify(self, photo: PhotoFile | Photo) -> list[FoundFace]:
+        """Every face in a photo, largest first. Raises PhotoError if the file cannot be read."""
+        decoded = photo if isinstance(photo, Photo) else read_photo(photo)
+        self._gallery.complete()
+        return [
+            self._describe(probe, decoded) for probe in self._models.faces_in_photo(decoded.frame)
+        ]
+
+    def run(
+        self,
+        source: str | None = None,
+        *,
+        mqtt: str | None = None,
+        on_event: Listener | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        """Run the daemon until `stop` is set or the video ends. `on_event` has its own thread."""
+        from edgeface.daemon import Daemon
+
+        with Daemon(self.config.with_overrides(source, mqtt), on_event) as daemon:
+            daemon.run(stop or threading.Event())
+
+    def people(self) -> list[Person]:
+        return self._people.all()
+
+    def person(self, name_or_id: str) -> Person:
+        return self._people.get(name_or_id)
+
+    def update(self, name_or_id: str, /, **changes: Unpack[Changes]) -> Person:
+        """Set any of name, suspended, groups, valid_from, valid_until and pin."""
+        return Rules(self._database).change(name_or_id, **changes)
+
+    def set_group(self, name: str, schedule: str) -> None:
+        Rules(self._database).set_group(name, schedule)
+
+    def remove(self, name_or_id: str) -> Person:
+        """Erase a person: their pictures, their templates and their name in past events."""
+        return self._people.erase(name_or_id)
+
+    def events(self, person: str | None = None, since: datetime | None = None) -> Iterator[Event]:
+        """The journal, oldest first."""
+        wanted = EventFilter(person=person and self._people.get(person).id, since=since)
+        return (event for _, event in History(self._database).oldest_first(wanted))
+
+    @cached_property
+    def _models(self) -> Models:
+        return Models(self.config)
+
+    @cached_property
+    def _gallery(self) -> Gallery:
+        return Gallery(self._database, self._models.matchers)
+
+    @property
+    def _enrolment(self) -> Enrolment:
+        return Enrolment(self._database, self._models, self._gallery, self._budget)
+
+    def _describe(self, probe: Probe, photo: Photo) -> FoundFace:
+        match = Recogniser(self._models, self._gallery.indexes, self._budget).in_photo(probe)
+        person = self._people.with_id(match.person) if match.person else None
+        face = probe.shot.face
+        height, width = photo.frame.luma.shape
+        x, y, across, down = face.place.box()
+        edges = max(x, 0), max(y, 0), min(x + across, width), min(y + down, height)
+        left, top, right, bottom = (round(edge * photo.scale) for edge in edges)
+        marks = ((face.points[PUPILS_AND_MOUTH] + (0.5 + 0.5j)) * photo.scale - (0.5 + 0.5j)).round(
+            1
+        )
+        points = [(mark.real, mark.imag) for mark in marks.tolist()]
+        return FoundFace(
+            person=person.id if person else None,
+            name=person.name if person else None,
+            score=round(match.score, 3),
+            box=(left, top, right - left, bottom - top),
+            points=dict(zip(("right_pupil", "left_pupil", "mouth"), points, strict=True)),
+            matcher=match.matcher,
+            reason=None if person else match.reason or "no_match",
+        )

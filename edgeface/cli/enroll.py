@@ -1,0 +1,97 @@
+"""`enroll`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+
+from tqdm import tqdm
+
+from edgeface.api import Edgeface
+from edgeface.cli import console
+from edgeface.errors import EdgefaceError, PhotoError
+from edgeface.identity.enrolment import CAPTURES, Capture, Enrolled
+from edgeface.identity.folders import loose_files, people_in
+from edgeface.store.database import StorageError
+from edgeface.store.people import clean_name
+
+
+def enroll(args: Namespace) -> int:
+    ways = sum(map(bool, (args.photos, args.source, args.folder)))
+    if ways != 1 or (args.name is None) != bool(args.folder):
+        args.usage_error("give NAME PHOTO..., or NAME --source S, or --folder DIR")
+    with Edgeface(args.config) as app:
+        if args.source:
+            return _from_source(app, args)
+        if not args.folder:
+            return _from_photos(app, [(clean_name(args.name), file) for file in args.photos], args)
+        people = people_in(Path(args.folder))
+        for name in (name for name, files in people.items() if not files):
+            console.complain(f"{Path(args.folder, name)}: skipped, as it holds no photos")
+        for file in loose_files(Path(args.folder)):
+            console.complain(f"{file}: skipped, as it is in no person's sub-folder")
+        jobs = [(name, str(file)) for name, files in people.items() for file in files]
+        return _from_photos(app, jobs, args)
+
+
+def _from_photos(app: Edgeface, jobs: Sequence[tuple[str, str]], args: Namespace) -> int:
+    names: dict[str, str] = {}
+    added = refused = 0
+    for name, file in tqdm(jobs, unit="photo", leave=False, disable=None if jobs[3:] else True):
+        try:
+            result = app.enroll(name, file, allow_lookalike=args.allow_lookalike)
+        except StorageError:
+            raise
+        except EdgefaceError as error:
+            if not isinstance(error, PhotoError) and not args.folder:
+                raise
+            refused += 1
+            tqdm.write(f"{file}: refused: {error}", sys.stderr)
+            if args.json:
+                reason = error.reason if isinstance(error, PhotoError) else "error"
+                console.say_json({"file": file, "error": str(error), "reason": reason})
+        else:
+            names[result.person.id] = result.person.name
+            added += result.added
+            _report(file, result, args.json)
+    if not args.json:
+        who = next(iter(names.values())) if len(names) == 1 else f"{len(names)} people"
+        known = len(jobs) - added - refused
+        counts = [
+            f"{added} added",
+            known and f"{known} already there",
+            refused and f"{refused} refused",
+        ]
+        console.say(
+            f"Enrolled {who if names else 'nobody'}. Photos: {', '.join(map(str, filter(None, counts)))}."
+        )
+    return 1 if refused else 0
+
+
+def _from_source(app: Edgeface, args: Namespace) -> int:
+    with tqdm(total=CAPTURES, desc="Look at the camera", leave=False, disable=None) as bar:
+
+        def show(capture: Capture) -> None:
+            bar.n = len(capture.probes)
+            bar.set_postfix_str(str(capture.refusal or "turn your head a little"))
+
+        try:
+            result = app.enroll_from_source(
+                args.name, args.source, allow_lookalike=args.allow_lookalike, on_progress=show
+            )
+        except PhotoError as error:
+            raise EdgefaceError(f"Nobody was enrolled: {error}.") from error
+    _report("camera", result, args.json)
+    if not args.json:
+        console.say(f"Enrolled {result.person.name}. Views: {result.added} added.")
+    return 0
+
+
+def _report(file: str, result: Enrolled, as_json: bool) -> None:
+    for warning in result.warnings:
+        tqdm.write(f"{file}: warning: {warning}", sys.stderr)
+    if as_json:
+        person = {"person": result.person.id, "name": result.person.name}
+        console.say_json(
+            {"file": file, **person, "added": result.added, "warnings": result.warnings}
+        )

@@ -1,0 +1,49 @@
+"""`log`."""
+
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+
+from edgeface.cli import console
+from edgeface.cli.state import open_database
+from edgeface.events import Event
+from edgeface.store.history import EventFilter, History
+from edgeface.store.people import People
+from edgeface.store.reports import event_filter, events_csv
+
+_FOLLOW_EVERY_S = 0.2
+_BEFORE_FOLLOWING = 10
+
+
+def log(args: Namespace) -> int:
+    if args.csv and args.json:
+        args.usage_error("choose --csv or --json")
+    if args.last is not None and not 0 <= args.last <= 10**9:
+        args.usage_error("--last needs a count from 0 to 1000000000")
+    with open_database(args) as database:
+        wanted = event_filter(People(database), args.person, args.type, args.since, args.until)
+        last = args.last
+        if last is None and args.follow and not args.since:
+            last = _BEFORE_FOLLOWING
+        events = _events(History(database), wanted, last, args.follow)
+        if args.csv:
+            sys.stdout.buffer.writelines(line.encode() for line in events_csv(events))
+        elif args.json:
+            sys.stdout.buffer.writelines(event.to_json() + b"\n" for event in events)
+        else:
+            sys.stdout.writelines(console.event_line(event) + "\n" for event in events)
+    return 0
+
+
+def _events(
+    history: History, wanted: EventFilter, last: int | None, follow: bool
+) -> Iterator[Event]:
+    position = 0 if last is None else history.position_before_last(wanted, last)
+    while True:
+        for position, event in history.oldest_first(wanted, after=position):  # noqa: B007, B020
+            yield event
+        if not follow:
+            return
+        sys.stdout.flush()
+        time.sleep(_FOLLOW_EVERY_S)

@@ -1,0 +1,74 @@
+"""`models`."""
+
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from edgeface.bundle import SHIPPED, Bundle
+from edgeface.cli import console
+from edgeface.config import load_config
+from edgeface.errors import EdgefaceError
+from edgeface.identity.gallery import Gallery
+from edgeface.instance import running_faults
+from edgeface.matchers import registry, sface
+from edgeface.store.database import Database
+
+
+def list_models(args: Namespace) -> int:
+    data_dir = load_config(args.config).data_dir
+    folders: dict[str, Path | None] = {n: SHIPPED / n for n in ("detector", "landmarks", "pupils")}
+    folders |= {name: registry.locate(data_dir, name) for name in registry.KINDS}
+    records = [_inspect(name, folder) for name, folder in folders.items()]
+    if args.json:
+        for record in records:
+            console.say_json(record)
+    else:
+        rows = [(r["name"], r["state"], (r["sha256"] or "")[:16]) for r in records]
+        console.table(("MODEL", "STATE", "SHA-256"), rows)
+    return int(any(record["state"] == "damaged" for record in records))
+
+
+def _inspect(name: str, folder: Path | None) -> dict[str, Any]:
+    state, checksum = "not installed", None
+    if folder:
+        try:
+            checksum = Bundle(folder).manifest.sha256
+            state = "built in" if folder.is_relative_to(SHIPPED) else "installed"
+        except EdgefaceError as error:
+            state = "damaged"
+            console.complain(str(error))
+    return {"name": name, "state": state, "sha256": checksum}
+
+
+def install(args: Namespace) -> int:
+    from edgeface.matchers.install import SFACE_BYTES, install_bundle, install_sface
+
+    config, name = load_config(args.config), args.model.lower()
+    registry.check_name(name)
+    origin = Path(args.origin) if args.origin else None
+    if name == sface.NAME:
+        quiet = True if origin else None
+        with tqdm(total=SFACE_BYTES, unit="B", unit_scale=True, leave=False, disable=quiet) as bar:
+            install_sface(config.data_dir, origin, bar.update)
+    elif origin:
+        install_bundle(config.data_dir, name, origin)
+    else:
+        raise EdgefaceError(f"Fit {name} with tools/export_models.py, then give --from FOLDER.")
+    with (
+        closing(Database(config.data_dir)) as database,
+        tqdm(desc="Templates", unit="photo", leave=False, disable=None) as bar,
+    ):
+        gallery, made = Gallery(database, [registry.load_matcher(config.data_dir, name)]), 0
+        while count := gallery.make_some_templates():
+            made += count
+            bar.update(count)
+    if args.json:
+        console.say_json({"name": name, "state": "installed", "templates": made})
+    else:
+        console.say(f"Installed {name}, and made its templates for {made} enrolled photos.")
+    if running_faults(config) is not None:
+        console.complain("Restart the running daemon for it to use the new model.")
+    return 0

@@ -1,0 +1,54 @@
+"""`run` and `demo`."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from argparse import Namespace
+
+import msgspec
+
+from edgeface.capture.frame import Source
+from edgeface.cli import console
+from edgeface.config import Config, load_config
+from edgeface.daemon import Daemon
+from edgeface.events import Event
+from edgeface.store.people import People
+
+log = logging.getLogger(__name__)
+
+
+def run(args: Namespace) -> int:
+    _serve(load_config(args.config).with_overrides(args.source, args.mqtt), args.json)
+    return 0
+
+
+def demo(args: Namespace) -> int:
+    from edgeface.demo import MEMBERS, demo_config, demo_scene
+
+    with demo_config(load_config(args.config).with_overrides(mqtt=args.mqtt)) as config:
+        log.info("Enrolled %s. They and one stranger now pass the camera.", ", ".join(MEMBERS))
+        _serve(config, args.json, demo_scene())
+    return 0
+
+
+def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+
+    def show(event: Event) -> None:
+        try:
+            if as_json:
+                console.say_json(msgspec.to_builtins(event))
+            else:
+                console.say(console.event_line(event))
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            stop.set()
+
+    with Daemon(config, show, source) as daemon:
+        if not People(daemon.database).count():
+            log.warning("Nobody is enrolled yet. Add someone with: edgeface enroll NAME PHOTO")
+        daemon.run(stop)
