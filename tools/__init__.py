@@ -1,0 +1,1 @@
+"""Scripts that train, export and measure the models. They are not part of the wheel."""

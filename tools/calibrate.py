@@ -1,0 +1,50 @@
+"""Set MLPG's and SFace's thresholds from strangers' scores, and write them into models/."""
+
+import numpy as np
+
+from edgeface.bundle import SHIPPED, write_calibration
+from edgeface.identity.calibration import calibrate, stranger_scores
+from tools import face_sets
+
+MARGIN = 0.25  # In standard deviations of the worst set's scores.
+# Web sets hold a few people twice, under two labels. Only the other matcher may say which.
+OTHER_MATCHER_SAYS_SAME = {"mlpg": ("sface", 0.6), "sface": ("mlpg", 0.6)}
+
+
+def strangers_in(faces, matcher, is_from_the_web):
+    found = stranger_scores(faces.templates[matcher], faces.people)
+    if is_from_the_web:
+        other, limit = OTHER_MATCHER_SAYS_SAME[matcher]
+        found = found[stranger_scores(faces.templates[other], faces.people) < limit]
+    return found
+
+
+def calibration_scores(args, matcher):
+    """Strangers' scores by set. Half of the people in LFW and FairFace stay out, for reporting."""
+    sets = {name: face_sets.load(args, name).usable() for name in face_sets.SAME_CAMERA}
+    sets["lfw"] = face_sets.load(args, "lfw").half(for_calibration=True).usable()
+    fairface = face_sets.load(args, "fairface").half(for_calibration=True).usable()
+    group_of = face_sets.fairface_groups(args.data)
+    groups = np.array([group_of[name] for name in fairface.people])
+    sets |= {f"fairface, {group}": fairface[groups == group] for group in sorted(set(groups))}
+    return {
+        name: strangers_in(faces, matcher, name not in face_sets.SAME_CAMERA)
+        for name, faces in sets.items()
+    }
+
+
+def main():
+    args = face_sets.parser_for(__doc__).parse_args()
+    for matcher in ("mlpg", "sface"):
+        sets = calibration_scores(args, matcher)
+        for name, strangers in sets.items():
+            alone = calibrate([strangers], 0)
+            at = ", ".join(f"{alone.threshold(rate):.3f}" for rate in (1e-3, 1e-5, 1e-7))
+            print(
+                f"{matcher}, {name}: {at} at 1e-3, 1e-5, 1e-7; top {strangers.max():.3f} of {len(strangers)}"
+            )
+        write_calibration(SHIPPED / matcher, calibrate(sets.values(), MARGIN))
+
+
+if __name__ == "__main__":
+    main()
