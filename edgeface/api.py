@@ -43,7 +43,10 @@ class FoundFace:
 class Edgeface:
     """A gallery and its models. Safe to use while a daemon runs on the same data folder."""
 
-    def __init__(self, config: Config | str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self, config: Config | str | os.PathLike[str] | None = None, models: Models | None = None
+    ) -> None:
+        self._shared_models = models
         self.config = config if isinstance(config, Config) else load_config(config)
         self._database = Database(self.config.data_dir)
         self._people = People(self._database)
@@ -135,7 +138,7 @@ class Edgeface:
 
     @cached_property
     def _models(self) -> Models:
-        return Models(self.config)
+        return self._shared_models or Models(self.config)
 
     @cached_property
     def _gallery(self) -> Gallery:

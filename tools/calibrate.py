@@ -1,10 +1,16 @@
-"""Set MLPG's and SFace's thresholds from strangers' scores, and write them into models/."""
+"""Set every matcher's thresholds from strangers' scores, and write them into models/."""
+
+import itertools
 
 import numpy as np
 
 from edgeface.bundle import SHIPPED, write_calibration
 from edgeface.identity.calibration import calibrate, stranger_scores
+from edgeface.identity.fitting import Fitted, unseen_stranger_scores
+from edgeface.matchers.published import SYSTEMS
+from edgeface.matchers.published.layers import apply
 from tools import face_sets
+from tools.papers.trials import Trials
 
 MARGIN = 0.25  # In standard deviations of the worst set's scores.
 # Web sets hold a few people twice, under two labels. Only the other matcher may say which.
@@ -33,6 +39,31 @@ def calibration_scores(args, matcher):
     }
 
 
+def calibrate_published(data):
+    """A floor for each published system: fitted on any one set, and shown strangers from any."""
+    sets = [Trials(data, name, splits=1) for name in face_sets.SAME_CAMERA]
+    for name, system in SYSTEMS.items():
+        faces = []
+        for trials in sets:
+            rows = [row for row, shot in enumerate(trials.shots) if shot and not shot.flaw]
+            faces.append(
+                (
+                    trials.features(system)[rows],
+                    np.unique(trials.people[rows], return_inverse=True)[1],
+                )
+            )
+        found = [unseen_stranger_scores(name, *own) for own in faces]
+        for fitted_on, (features, people) in itertools.permutations(faces, 2):
+            found.append(stranger_scores(apply(system.fit(*fitted_on), features), people))
+        calibration = calibrate(found, MARGIN)
+        write_calibration(SHIPPED / name, calibration)
+        print(f"{name}: {calibration.threshold(1e-5):.4f} at 1e-5")
+        if name == "mlpg-classic":  # It has nothing to fit, so it ships whole.
+            Fitted(name, system.fit(*faces[0]), faces[0][0].shape[1], calibration).export(
+                SHIPPED / name
+            )
+
+
 def main():
     args = face_sets.parser_for(__doc__).parse_args()
     for matcher in ("mlpg", "sface"):
@@ -44,6 +75,7 @@ def main():
                 f"{matcher}, {name}: {at} at 1e-3, 1e-5, 1e-7; top {strangers.max():.3f} of {len(strangers)}"
             )
         write_calibration(SHIPPED / matcher, calibrate(sets.values(), MARGIN))
+    calibrate_published(args.data)
 
 
 if __name__ == "__main__":

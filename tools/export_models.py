@@ -5,8 +5,16 @@ import importlib
 import logging
 from pathlib import Path
 
+import numpy as np
+
 from edgeface.bundle import SHIPPED, write_model
+from edgeface.config import Config
+from edgeface.errors import EdgefaceError
+from edgeface.identity.evaluation import Evaluation
+from edgeface.identity.fitting import fit
+from edgeface.identity.folders import people_in
 from edgeface.matchers.mlpg import ANGLES, RINGS
+from edgeface.matchers.published import SYSTEMS
 from edgeface.vision.landmarks import EYE_PX, FACE_PX
 
 # The shape of each trained network's input, and which of its axes may vary.
@@ -52,6 +60,21 @@ def export_trained(name, work, out):
     write_model(out / name, name, graph.SerializeToString())
 
 
+def export_fitted(name, folder, out):
+    """Fit a published system on one sub-folder of photos a person."""
+    evaluation = Evaluation(Config(), name)
+    evaluation.read((who, path) for who, paths in people_in(folder).items() for path in paths)
+    usable = [example for example in evaluation.examples if example.is_usable]
+    features = np.array([example.vector for example in usable])
+    fitted = fit(name, features, [example.person for example in usable])
+    fitted.export(out)
+    print(
+        f"Fitted {name} on {len(usable)} of {len(evaluation.examples)} photos. On the board, run:"
+    )
+    print(f"  edgeface models install {name} --from {out}")
+    return fitted
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     jobs = parser.add_subparsers(dest="job", required=True)
@@ -59,7 +82,17 @@ def main():
     trained.add_argument("work", type=Path, help="the folder of checkpoints")
     trained.add_argument("names", nargs="+", choices=TRAINED)
     trained.add_argument("--out", type=Path, default=SHIPPED)
+    for name in SYSTEMS:
+        job = jobs.add_parser(name, help=f"fit {name} on a folder of people")
+        job.add_argument("folder", type=Path, help="one sub-folder of photos for each person")
+        job.add_argument("out", type=Path, help="the bundle's folder")
     args = parser.parse_args()
+    if args.job in SYSTEMS:
+        try:
+            export_fitted(args.job, args.folder, args.out)
+        except EdgefaceError as error:
+            raise SystemExit(str(error)) from error
+        return
     logging.disable(logging.WARNING)
     for name in args.names:
         export_trained(name, args.work, args.out)

@@ -5,16 +5,21 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from edgeface.bundle import SHIPPED, Bundle
 from edgeface.cli import console
-from edgeface.config import load_config
+from edgeface.config import Config, load_config
 from edgeface.errors import EdgefaceError
+from edgeface.identity.crops import to_shot
 from edgeface.identity.gallery import Gallery
 from edgeface.instance import running_faults
 from edgeface.matchers import registry, sface
+from edgeface.matchers.published import SYSTEMS
 from edgeface.store.database import Database
+from edgeface.store.people import People
+from edgeface.store.samples import Samples
 
 
 def list_models(args: Namespace) -> int:
@@ -56,7 +61,32 @@ def install(args: Namespace) -> int:
     elif origin:
         install_bundle(config.data_dir, name, origin)
     else:
-        raise EdgefaceError(f"Fit {name} with tools/export_models.py, then give --from FOLDER.")
+        raise EdgefaceError(
+            f"Give --from FOLDER, with a bundle of {name} from tools/export_models.py."
+        )
+    return _put_to_use(config, name, args.json)
+
+
+def fit(args: Namespace) -> int:
+    from edgeface.identity import fitting
+    from edgeface.matchers.install import staged
+
+    config, name = load_config(args.config), args.model.lower()
+    if name not in SYSTEMS:
+        raise EdgefaceError(f"Only these can be fitted here: {', '.join(SYSTEMS)}.")
+    with closing(Database(config.data_dir)) as database:
+        rows = [
+            (SYSTEMS[name].features(to_shot(sample)).astype(np.float32), person.id)
+            for person in People(database).all()
+            for sample in Samples(database).of(person.id).values()
+        ]
+    fitted = fitting.fit(name, np.array([row[0] for row in rows]), [row[1] for row in rows])
+    with staged(config.data_dir, name) as folder:
+        fitted.export(folder)
+    return _put_to_use(config, name, args.json)
+
+
+def _put_to_use(config: Config, name: str, as_json: bool) -> int:
     with (
         closing(Database(config.data_dir)) as database,
         tqdm(desc="Templates", unit="photo", leave=False, disable=None) as bar,
@@ -65,7 +95,7 @@ def install(args: Namespace) -> int:
         while count := gallery.make_some_templates():
             made += count
             bar.update(count)
-    if args.json:
+    if as_json:
         console.say_json({"name": name, "state": "installed", "templates": made})
     else:
         console.say(f"Installed {name}, and made its templates for {made} enrolled photos.")

@@ -27,6 +27,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = _subcommands(parser)
     _add_running(commands)
     _add_recognition(commands)
+    _add_evaluate(commands)
     _add_people(commands)
     _add_door(commands)
     _add_upkeep(commands)
@@ -81,6 +82,22 @@ def _add_recognition(commands: Any) -> None:
         const="",
         help="draw the result: into an image file or a folder, or else beside each photo",
     )
+
+
+def _add_evaluate(commands: Any) -> None:
+    evaluate = _command(
+        commands, "evaluate", "evaluate:evaluate", "measure accuracy on your photos"
+    )
+    evaluate.add_argument("folder", metavar="DIR", help="one sub-folder of photos for each person")
+    evaluate.add_argument(
+        "--matcher", metavar="M", help="mlpg, sface, mlpg-classic, dkpca, radon or som"
+    )
+    evaluate.add_argument("--train", metavar="N", type=int, default=1, help="photos enrolled each")
+    evaluate.add_argument(
+        "--splits", metavar="K", type=int, default=5, help="random splits to average"
+    )
+    evaluate.add_argument("--seed", type=int, default=0)
+    evaluate.add_argument("--report", metavar="FILE", help="write an HTML page with plots")
 
 
 def _add_people(commands: Any) -> None:
@@ -138,6 +155,8 @@ def _add_upkeep(commands: Any) -> None:
 
     actions = _subcommands(_command(commands, "models", "", "list or install models"))
     _command(actions, "list", "models:list_models", "list the models and check their files")
+    fit = _command(actions, "fit", "models:fit", "fit a published matcher on the enrolled people")
+    fit.add_argument("model", metavar="NAME", help="dkpca, radon, radon-published or som")
     install = _command(
         actions, "install", "models:install", "install SFace, or a bundle you fitted"
     )

@@ -33,6 +33,11 @@ def calibrate(sets: Iterable[Floats], margin: float) -> Calibration:
     return Calibration(tuple(zip(RATES, worst, strict=True)), round(tie_margin, 6))
 
 
+def strictest(*calibrations: Calibration) -> Calibration:
+    thresholds = tuple((rate, max(c.threshold(rate) for c in calibrations)) for rate in RATES)
+    return Calibration(thresholds, max(c.tie_margin for c in calibrations))
+
+
 def _tail(strangers: Floats, margin: float) -> tuple[NDArray[np.float64], float]:
     """Thresholds on Fisher's scale, where a cosine's tail is near normal and can be extended.
 

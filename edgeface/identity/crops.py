@@ -9,15 +9,14 @@ from edgeface.store.samples import Sample
 from edgeface.vision.landmarks import Face, placement_of
 from edgeface.vision.shot import Shot
 
-_SIDE_PX = 168
-_SPANS = 4.2
+_SIDE_PX = 200
+_SPANS = 5.0  # The whole head, which some matchers use.
 
 
 def to_sample(shot: Shot) -> Sample:
     place = shot.face.place
     crop = place.crop(shot.frame.bgr, _SIDE_PX, _SPANS)
-    points = (shot.face.points - place.centre) / place.axis * (_SIDE_PX / _SPANS)
-    points += (_SIDE_PX - 1) * (0.5 + 0.5j)
+    points = place.in_crop(shot.face.points, _SIDE_PX, _SPANS)
     jpeg = cv2.imencode(".jpg", crop, [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
     return Sample(jpeg.tobytes(), points.astype("<c8").tobytes())
 

@@ -11,6 +11,7 @@ from edgeface.identity.crops import to_sample, to_shot
 from edgeface.identity.gallery import Gallery
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import SAME_FACE
+from edgeface.matchers.base import scores
 from edgeface.store.database import Database
 from edgeface.store.people import People, Person, new_person
 from edgeface.store.samples import Samples
@@ -124,6 +125,12 @@ class Enrolment:
         similar = index.above(made[matcher.checksum], calibration.threshold(_UNLIKE_RATE))
         own = similar.pop(person.id, None) if person else None
         warnings = []
+        first = self._models.matcher
+        itself = scores(made[first.checksum], made[first.checksum][None])[0]
+        if itself < 0.999:  # A fitted map has no place for a face that it was not fitted on.
+            warnings.append(
+                f"{first.name} needs a refit to know it: edgeface models fit {first.name}"
+            )
         if person and person.samples and own is None:
             warnings.append(f'it does not resemble the other photos of "{person.name}"')
         other_id, score = next(iter(similar.items()), ("", -math.inf))

@@ -21,14 +21,12 @@ GRANT_STRICTNESS = 10
 
 
 class Models:
-    def __init__(self, config: Config, matcher: Matcher | None = None) -> None:
+    def __init__(self, config: Config) -> None:
         self.finder = FaceFinder()
         # Whichever matcher gives names, MLPG tells whether a track still holds the same face.
         self.mlpg = registry.load_matcher(config.data_dir, "mlpg")
         name = config.recognition.matcher
-        self.matcher = matcher or (
-            self.mlpg if name == "mlpg" else registry.load_matcher(config.data_dir, name)
-        )
+        self.matcher = self.mlpg if name == "mlpg" else registry.load_matcher(config.data_dir, name)
         self.confirmer: Matcher | None = None
         if self.matcher.name != sface.NAME and registry.locate(config.data_dir, sface.NAME):
             self.confirmer = registry.load_matcher(config.data_dir, sface.NAME)
@@ -105,11 +103,17 @@ class Recogniser:
         )
 
     def in_photo(self, probe: Probe) -> Match:
-        """A photo is a single attempt, and worth the strongest matcher's time."""
-        strongest = self._models.matchers[-1]
+        """A photo is a single attempt, worth the confirmer's time unless a chosen matcher names it."""
+        matchers = self._models.matchers
+        if self._models.matcher is self._models.mlpg:
+            matchers = matchers[-1:]
         if probe.flaw:
-            return Match(None, 0.0, strongest.name, probe.flaw)
-        return self._match(strongest, probe, self._budget, 1)
+            return Match(None, 0.0, matchers[0].name, probe.flaw)
+        for matcher in matchers:
+            match = self._match(matcher, probe, self._budget / len(matchers), 1)
+            if match.person:
+                break
+        return match
 
     def _match(self, matcher: Matcher, probe: Probe, budget: float, attempts: int) -> Match:
         index, calibration = self._indexes[matcher.name], matcher.calibration

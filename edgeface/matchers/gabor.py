@@ -1,5 +1,7 @@
 """The bank of 5 × 8 Gabor filters. Each is a product of a filter down and a filter across."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,15 +13,16 @@ Weights = NDArray[np.complex128]
 
 
 def factors(
-    rows: int, columns: int, jet_rows: list[float], jet_columns: list[float]
+    rows: int, columns: int, jet_rows: list[float], jet_columns: list[float], wrap: bool = True
 ) -> tuple[Weights, Weights]:
     """Matrices such that `down[f] @ image @ across[f].T` is filter f's response at every jet.
 
-    Columns wrap round, as angles do; windows are cut off at the first and last row.
+    Windows are cut off at the edges, except that columns may wrap round, as angles do.
     """
     row_offsets = np.arange(rows) - np.array(jet_rows)[:, None]
     column_offsets = np.arange(columns) - np.array(jet_columns)[:, None]
-    column_offsets = (column_offsets + columns / 2) % columns - columns / 2
+    if wrap:
+        column_offsets = (column_offsets + columns / 2) % columns - columns / 2
     down, across = [], []
     for scale, window in enumerate(WINDOWS):
         wave_number = np.pi * 2 ** (-(scale + 2) / 2)
@@ -29,6 +32,18 @@ def factors(
             down.append(_factor(row_offsets, wave_number, np.sin(angle), window, steep))
             across.append(_factor(column_offsets, wave_number, np.cos(angle), window, not steep))
     return np.stack(down), np.stack(across)
+
+
+@functools.cache
+def square_kernels() -> list[Weights]:
+    """For each scale, a column for each orientation: its whole window, row by row."""
+    kernels = []
+    for scale, window in enumerate(WINDOWS):
+        middle = [(window - 1) / 2]
+        down, across = factors(window, window, middle, middle, wrap=False)
+        own = slice(scale * ORIENTATIONS, (scale + 1) * ORIENTATIONS)
+        kernels.append((down[own].transpose(0, 2, 1) @ across[own]).reshape(ORIENTATIONS, -1).T)
+    return kernels
 
 
 def _factor(

@@ -39,14 +39,14 @@ def install_sface(
         raise EdgefaceError(
             f"{what} is incomplete or is not SFace: its checksum differs. {_OFFLINE}"
         )
-    with _staged(data_dir, sface.NAME) as folder:
+    with staged(data_dir, sface.NAME) as folder:
         write_model(folder, sface.NAME, prepare(published))
 
 
 def install_bundle(data_dir: Path, name: str, bundle: Path) -> None:
     if not (bundle / MANIFEST_FILE).is_file():
         raise EdgefaceError(f"{bundle} is not a folder made by tools/export_models.py.")
-    with _staged(data_dir, name) as folder:
+    with staged(data_dir, name) as folder:
         for file in (MANIFEST_FILE, MODEL_FILE, CALIBRATION_FILE):
             shutil.copyfile(bundle / file, folder / file)
 
@@ -65,7 +65,7 @@ def _download(on_bytes: Callable[[int], object]) -> bytes:
 
 
 @contextlib.contextmanager
-def _staged(data_dir: Path, name: str) -> Iterator[Path]:
+def staged(data_dir: Path, name: str) -> Iterator[Path]:
     """A folder to fill, which takes its place only once it has been seen to load."""
     registry.check_name(name)
     target = registry.installed_folder(data_dir, name)

@@ -3,13 +3,25 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
+from edgeface.arrays import Floats
 from edgeface.bundle import MANIFEST_FILE, SHIPPED, read_manifest
 from edgeface.errors import EdgefaceError
-from edgeface.matchers.base import Matcher
+from edgeface.matchers.base import BundledMatcher, Matcher
 from edgeface.matchers.mlpg import Mlpg
+from edgeface.matchers.published import SYSTEMS
 from edgeface.matchers.sface import SFace
+from edgeface.vision.shot import Shot
+
+
+class PublishedMatcher(BundledMatcher):
+    def template(self, shot: Shot) -> Floats:
+        return self._network(SYSTEMS[self.name].features(shot).astype(np.float32)[None]).ravel()
+
 
 KINDS: dict[str, Callable[[Path], Matcher]] = {"mlpg": Mlpg, "sface": SFace}
+KINDS |= dict.fromkeys(SYSTEMS, PublishedMatcher)
 
 
 def installed_folder(data_dir: Path, name: str) -> Path:
@@ -32,7 +44,8 @@ def load_matcher(data_dir: Path, name: str) -> Matcher:
     check_name(name)
     if folder := locate(data_dir, name):
         return load_from(folder, name)
-    raise EdgefaceError(f"{name} is not installed. Run: edgeface models install {name}")
+    action = "fit" if name in SYSTEMS else "install"
+    raise EdgefaceError(f"{name} is not installed. Run: edgeface models {action} {name}")
 
 
 def load_from(folder: Path, name: str) -> Matcher:

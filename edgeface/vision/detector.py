@@ -18,7 +18,7 @@ GUTTER_LUMA = 100
 DOOR_RANGE = 0.1  # The smallest face in video, as a share of the frame's height.
 MOST_PROPOSALS = 64
 _HEAD_SPANS = 3.9  # From the chin to the top of the forehead, in a long face.
-_SMALLEST_LEVEL_PX = 14
+_SMALLEST_LEVEL_PX = 10
 _WIDEST_LEVEL_PX = 2048
 
 

@@ -28,6 +28,11 @@ class FaceFinder:
         """A finer search, largest face first."""
         smallest = max(_SMALLEST_IN_PHOTO, _SMALLEST_IN_PHOTO_PX / len(luma))
         faces = self._confirm(luma, self._detector.search(luma, min(smallest, 0.3), 0.1), ())
+        if (
+            not faces
+        ):  # A very tight crop shows none of the head's outline, which the detector knows.
+            middle, side_px = complex(*luma.shape[::-1]) / 2, min(luma.shape)
+            faces = self._confirm(luma, [Placement(middle, side_px * s) for s in (0.5, 0.38)], ())
         return sorted(faces, key=lambda face: -face.place.span)
 
     def _confirm(

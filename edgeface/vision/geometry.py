@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from edgeface.arrays import Floats, Picture
+from edgeface.arrays import Floats, Picture, Points
 
 FACE_WIDTH_SPANS = 2.2
 FACE_HEIGHT_SPANS = 2.9
@@ -45,6 +45,10 @@ class Placement:
 
     def spans_from(self, other: "Placement") -> float:
         return abs(self.centre - other.centre) / max(self.span, other.span)
+
+    def in_crop(self, points: Points, side_px: int, spans: float) -> Points:
+        """Where the points land in the same `crop`."""
+        return (points - self.centre) / self.axis * (side_px / spans) + (side_px - 1) * (0.5 + 0.5j)
 
     def crop(self, picture: Picture, side_px: int, spans: float) -> Picture:
         """An upright square, `spans` wide, around the centre."""

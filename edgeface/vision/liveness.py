@@ -24,12 +24,12 @@ _OUTER = np.array(
     )]
 )  # fmt: skip
 
-THRESHOLD = 0.025  # In spans.
+THRESHOLD = 0.021  # In spans.
 _FRAMES_TO_PASS = 3
 _LEAST_STEPS = 3
 _LARGEST_STEP = 0.6  # Of the parallax reached: swapping two photos makes it all in one step.
 _MOST_MISSES = 3
-_RETURN_PX = 0.8
+_RETURN_PX = 2.0
 _LEAST_CORRELATION = 0.6
 
 
@@ -77,7 +77,8 @@ class Parallax:
         flattened = cv2.warpPerspective(view.picture, homography, reference.shape, flags=flags)
         moved, sound = _track(reference, flattened, self._ring, self._ring + self._flow, 13, 1)
         diameters = sound[1:9] & sound[9:]
-        if not sound[0] or diameters.sum() < 7:
+        # A sheet is most often bent about the upright, so that diameter cannot be spared.
+        if not (sound[0] and diameters[4] and diameters.sum() >= 6):
             return None
         if _correlation(reference, flattened, self._ring[0], moved[0]) < _LEAST_CORRELATION:
             return None
@@ -106,7 +107,7 @@ def _view(luma: Picture, face: Face) -> _View:
     logs = cv2.GaussianBlur(log_luma(place.crop(luma, _SIDE_PX, _SIDE_PX / _SPAN_PX)), (5, 5), 0.8)
     detail = logs - cv2.blur(logs, (15, 15))
     picture = detail / (cv2.blur(np.abs(detail), (21, 21)) + 0.01) * 35 + 128
-    nose = (face.points[NOSE] - place.centre) / place.axis * _SPAN_PX + _MIDDLE * (1 + 1j)
+    nose = place.in_crop(face.points, _SIDE_PX, _SIDE_PX / _SPAN_PX)[NOSE]
     return _View(picture.clip(0, 255).astype(np.uint8), complex(nose))
 
 

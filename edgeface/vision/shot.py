@@ -1,5 +1,6 @@
 """One face in one frame, ready for a matcher, and whether it is good enough to be named."""
 
+import math
 from functools import cached_property
 from typing import Literal
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from edgeface.arrays import Picture, Points
 from edgeface.capture.frame import Frame
+from edgeface.vision.geometry import Placement
 from edgeface.vision.landmarks import PUPILS_AND_MOUTH, Face
 
 UPRIGHT_PX = 88
@@ -46,8 +48,20 @@ class Shot:
 
     @property
     def upright_points(self) -> Points:
-        place = self.face.place
-        return (self.face.points - place.centre) / place.axis * UPRIGHT_SPAN_PX + UPRIGHT_CENTRE
+        return self.face.place.in_crop(self.face.points, UPRIGHT_PX, UPRIGHT_PX / UPRIGHT_SPAN_PX)
+
+    def by_eyes(self, below_spans: float, behind_spans: float = 0.0) -> Placement:
+        """Placed by the pupils alone, as the papers do, round a point that far from their middle."""
+        right, left = self.face.points[:2].tolist()
+        yaw = math.radians(min(max(self.face.yaw_deg, -_MOST_YAW_DEG), _MOST_YAW_DEG))
+        axis = (left - right) / math.cos(yaw)
+        return Placement(
+            (right + left) / 2 + axis * complex(-behind_spans * math.sin(yaw), below_spans), axis
+        )
+
+    def head(self, side_px: int, spans: float) -> Picture:
+        """An upright square round the middle of the head, which stays put as the head turns."""
+        return self.by_eyes(0.15, behind_spans=1.0).crop(self.frame.luma, side_px, spans)
 
     @cached_property
     def flaw(self) -> Flaw | None:

@@ -1,0 +1,1 @@
+"""Trials, baselines and plots for reproduce_papers.py."""
