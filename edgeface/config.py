@@ -62,6 +62,7 @@ class MqttConfig(Section, frozen=True):
     home_assistant: bool = True
     snapshots: bool = False
     command_key_file: Path | None = None
+    site_key_file: Path | None = None
 
     def __post_init__(self) -> None:
         if self.url is None:
@@ -103,15 +104,8 @@ class DoorConfig(Section, frozen=True):
                 'relay_pin needs relay_active = "high" or "low": the level that unlocks. '
                 "A wrong guess would hold the door open"
             )
-        pins = [
-            self.relay_pin,
-            self.exit_button_pin,
-            self.contact_pin,
-            self.led_pin,
-            self.buzzer_pin,
-        ]
-        for pin in pins:
-            if pin is not None and pins.count(pin) > 1:
+        for pin in self.pins:
+            if self.pins.count(pin) > 1:
                 raise ValueError(f"pin {pin} is used twice")
         if self.timezone is not None:
             try:
@@ -120,6 +114,39 @@ class DoorConfig(Section, frozen=True):
                 raise ValueError(
                     f'timezone "{self.timezone}" is not a name like "Europe/Oslo"'
                 ) from None
+
+    @property
+    def pins(self) -> list[int]:
+        chosen = (
+            self.relay_pin,
+            self.exit_button_pin,
+            self.contact_pin,
+            self.led_pin,
+            self.buzzer_pin,
+        )
+        return [pin for pin in chosen if pin is not None]
+
+
+class WebConfig(Section, frozen=True):
+    listen: str | tuple[str, ...] = "127.0.0.1:8080"
+    host_names: tuple[str, ...] = ()
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    texts_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not self.addresses:
+            raise ValueError("listen needs an address")
+
+    @property
+    def addresses(self) -> list[tuple[str, int]]:
+        found = []
+        for text in [self.listen] if isinstance(self.listen, str) else self.listen:
+            parts = re.fullmatch(r"\[?(.*?)\]?:([0-9]{1,5})", text)
+            if not parts or int(parts[2]) > 65535:
+                raise ValueError(f'"{text}" is not HOST:PORT, such as 127.0.0.1:8080')
+            found.append((parts[1] or "127.0.0.1", int(parts[2])))
+        return found
 
 
 def _host_name() -> str:
@@ -139,13 +166,20 @@ class Config(Section, frozen=True):
     mqtt: MqttConfig = MqttConfig()
     journal: JournalConfig = JournalConfig()
     door: DoorConfig | None = None
+    web: WebConfig | None = None
 
-    def with_overrides(self, source: str | None = None, mqtt: str | None = None) -> "Config":
+    def with_overrides(
+        self, source: str | None = None, mqtt: str | None = None, web: str | None = None
+    ) -> "Config":
         camera = self.camera.changed(source=source or self.camera.source)
         try:
-            return self.changed(camera=camera, mqtt=self.mqtt.changed(url=mqtt or self.mqtt.url))
+            return self.changed(
+                camera=camera,
+                mqtt=self.mqtt.changed(url=mqtt or self.mqtt.url),
+                web=(self.web or WebConfig()).changed(listen=web) if web else self.web,
+            )
         except ValueError as error:
-            raise EdgefaceError(f"--mqtt: {error}.") from error
+            raise EdgefaceError(f"{error}.") from error
 
 
 def load_config(file: str | os.PathLike[str] | None = None) -> Config:
@@ -191,10 +225,14 @@ def decode_text(content: bytes, name: str, most_bytes: int) -> str:
         raise EdgefaceError(f"{name} is not UTF-8 text. Save it as UTF-8.") from error
 
 
-def read_secret(path: Path) -> str:
-    secret = read_text(path, 10_000).rstrip("\r\n")
-    if not secret:
-        raise EdgefaceError(f"{path} is empty.")
+def read_secret(path: Path, least_characters: int = 1) -> str:
+    # The service gets its secrets from systemd, under their file names, as it may not read /etc's.
+    credential = Path(
+        os.environ.get("CREDENTIALS_DIRECTORY", "/nonexistent"), f"secrets_{path.name}"
+    )
+    secret = read_text(credential if credential.exists() else path, 10_000).rstrip("\r\n")
+    if len(secret) < least_characters:
+        raise EdgefaceError(f"{path} must hold at least {least_characters} characters.")
     return secret
 
 

@@ -12,9 +12,10 @@ import cv2
 
 from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.capture.sources import open_source
-from edgeface.config import Config
+from edgeface.config import Config, WebConfig
 from edgeface.door.terminal import Terminal, missing_proof
 from edgeface.errors import EdgefaceError
+from edgeface.identity.enrolment import Enrolment
 from edgeface.identity.gallery import Gallery
 from edgeface.identity.pipeline import Pipeline
 from edgeface.identity.recogniser import Models, Recogniser
@@ -25,6 +26,7 @@ from edgeface.notify import Notifier
 from edgeface.outputs import Listener, Outputs
 from edgeface.store.database import Database
 from edgeface.store.journal import Entry
+from edgeface.web.view import FRAME_EVERY_S, LiveView
 
 _WATCH_EVERY_S = 0.2
 _DRAIN_AFTER_VIDEO_S = 5.0
@@ -50,6 +52,7 @@ class Daemon:
         self._drain_s = 0.0
         self._newcomers: deque[set[str]] = deque()
         self._notifier = Notifier()
+        self.view = LiveView()
         with ExitStack() as self._parts:
             self._assemble(on_event, source)
             self._parts = self._parts.pop_all()
@@ -82,11 +85,20 @@ class Daemon:
         self.door.unlock(reason)
 
     def _next_due_s(self) -> float:
+        if self.view.is_watched and self.view.frame:
+            return min(self._next_look_s(), self.view.frame.time_s + FRAME_EVERY_S)
+        return self._next_look_s()
+
+    def _next_look_s(self) -> float:
         needs_every_frame = self.door and self.door.access.is_prompting
         return -math.inf if needs_every_frame else self._pipeline.next_due_s
 
     def _step(self, frame: Frame | None) -> None:
         now_s = frame.time_s if frame else self.source.now_s()
+        if frame and self.config.web:
+            self.view.offer(frame)
+            if now_s < self._next_look_s():
+                return
         while self._newcomers:
             self.visits.reconsider(self._newcomers.popleft())
         self._pipeline.step(frame, now_s)
@@ -119,7 +131,9 @@ class Daemon:
                 config, config.door, self.source, recogniser, lookups, emit, self.faults
             )
             self.door = keep(closing(door))
-            if problem := missing_proof(config.door, recogniser.has_sface, False, lookups):
+            if problem := missing_proof(
+                config.door, recogniser.has_sface, bool(config.web), lookups
+            ):
                 log.warning("%s", problem)
         leaving = self.door.access.leaving if self.door else lambda _: None
         self.visits = Visits(recogniser, emit, settings.leave_after_s, bool(self.door), leaving)
@@ -132,6 +146,30 @@ class Daemon:
         if self._publisher:
             self._publisher.link.start()
         self._start_thread(self._watch_gallery, "gallery")
+        if config.web:
+            self._serve_pages(config.web)
+
+    def _serve_pages(self, web: WebConfig) -> None:
+        from edgeface.web.context import Context
+        from edgeface.web.server import serving
+
+        database = self._parts.enter_context(closing(Database(self.config.data_dir)))
+        budget = self.config.recognition.false_accept_rate
+        context = Context(
+            config=self.config,
+            web=web,
+            database=database,
+            models=self.models,
+            enrolment=Enrolment(database, self.models, self.gallery, budget),
+            visits=self.visits,
+            view=self.view,
+            faults=self.faults,
+            door=self.door,
+            unlock=self.unlock,
+        )
+        if self.door:
+            self.door.access.has_display = self.view.has_kiosk
+        self._parts.enter_context(serving(context))
 
     def _prepare_publisher(self) -> Publisher:
         outputs = self.outputs
@@ -162,12 +200,13 @@ class Daemon:
         self._parts.callback(thread.join)
 
     def _watch_gallery(self) -> None:
-        may_lack_templates = True
+        may_lack_templates, revision = True, -1
         while not self._stopping.wait(0 if may_lack_templates else _WATCH_EVERY_S):
             self._instance.note(self.faults.active)
             try:
-                if self.gallery.refresh():
-                    may_lack_templates = True
+                self.gallery.refresh()
+                if revision != self.gallery.revision:  # Enrolment on the web refreshes it too.
+                    may_lack_templates, revision = True, self.gallery.revision
                     self._newcomers.append(self.gallery.newcomers)
                     if self._publisher:
                         self._publisher.people_changed()

@@ -18,7 +18,7 @@ SEARCHES = {
     ),
     "dkpca": (
         {"orl": 1, "yaleb": 1},
-        {"spans": (1.8, 2.1, 2.4), "mirror": (0, 0.5, 1), "below_spans": (0.1, 0.35)},
+        {"spans": (1.8, 2.1, 2.4), "side_px": (96, 128), "below_spans": (0.1, 0.35)},
     ),
     "radon": (
         {"yale": 3, "nuaa": 3},

@@ -10,7 +10,7 @@ from edgeface.cli.state import open_database
 from edgeface.events import Event
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
-from edgeface.store.reports import event_filter, events_csv
+from edgeface.store.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
 
 _FOLLOW_EVERY_S = 0.2
 _BEFORE_FOLLOWING = 10
@@ -23,6 +23,8 @@ def log(args: Namespace) -> int:
         args.usage_error("--last needs a count from 0 to 1000000000")
     with open_database(args) as database:
         wanted = event_filter(People(database), args.person, args.type, args.since, args.until)
+        if args.attendance:
+            return _attendance(attendance(History(database), wanted), args)
         last = args.last
         if last is None and args.follow and not args.since:
             last = _BEFORE_FOLLOWING
@@ -33,6 +35,17 @@ def log(args: Namespace) -> int:
             sys.stdout.buffer.writelines(event.to_json() + b"\n" for event in events)
         else:
             sys.stdout.writelines(console.event_line(event) + "\n" for event in events)
+    return 0
+
+
+def _attendance(rows: list[tuple[str | int, ...]], args: Namespace) -> int:
+    if args.csv:
+        sys.stdout.buffer.writelines(line.encode() for line in csv_lines(ATTENDANCE, rows))
+    elif args.json:
+        for row in rows:
+            console.say_json(dict(zip(ATTENDANCE, row, strict=True)))
+    else:
+        console.table([title.upper() for title in ATTENDANCE], rows)
     return 0
 
 

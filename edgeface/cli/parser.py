@@ -61,8 +61,12 @@ def _add_running(commands: Any) -> None:
     demo = _command(commands, "demo", "run:demo", "run the daemon on a bundled scene")
     run = _command(commands, "run", "run:run", "watch a camera and publish events")
     run.add_argument("--source", metavar="S", help=_SOURCE)
+    _flag(demo, "--kiosk", "serve the kiosk, and loop until stopped")
     for command in (demo, run):
         command.add_argument("--mqtt", metavar="URL", help=_BROKER)
+        command.add_argument(
+            "--web", metavar="HOST:PORT", help="serve the kiosk and administration"
+        )
 
 
 def _add_recognition(commands: Any) -> None:
@@ -152,6 +156,24 @@ def _add_upkeep(commands: Any) -> None:
     log.add_argument("--last", metavar="N", type=int, help="only the newest N")
     log.add_argument("-f", "--follow", action="store_true", help="keep printing new events")
     _flag(log, "--csv", "print CSV for a spreadsheet")
+    _flag(log, "--attendance", "each person's first and last sighting on each day")
+
+    backup = _command(
+        commands, "backup", "backup:backup", "save people, rules and the log to a file"
+    )
+    restore = _command(
+        commands, "restore", "backup:restore", "go back to a backup's people and rules"
+    )
+    for command in (backup, restore):
+        command.add_argument("file", metavar="FILE")
+        _flag(command, "--yes", "do not ask for confirmation")
+    _flag(backup, "--encrypt", "ask for a passphrase, or read one from stdin")
+    _flag(restore, "--with-erased", "also bring back people who were erased since")
+
+    doctor = _command(commands, "doctor", "doctor:doctor", "check this installation, and time it")
+    doctor.add_argument("--source", metavar="S", help=_SOURCE)
+    doctor.add_argument("--mqtt", metavar="URL", help=_BROKER)
+    _command(commands, "password", "run:set_password", "set the administration page's password")
 
     actions = _subcommands(_command(commands, "models", "", "list or install models"))
     _command(actions, "list", "models:list_models", "list the models and check their files")

@@ -11,7 +11,8 @@ import msgspec
 
 from edgeface.capture.frame import Source
 from edgeface.cli import console
-from edgeface.config import Config, load_config
+from edgeface.cli.state import open_database
+from edgeface.config import Config, WebConfig, load_config
 from edgeface.daemon import Daemon
 from edgeface.events import Event
 from edgeface.store.people import People
@@ -20,17 +21,29 @@ log = logging.getLogger(__name__)
 
 
 def run(args: Namespace) -> int:
-    _serve(load_config(args.config).with_overrides(args.source, args.mqtt), args.json)
+    _serve(load_config(args.config).with_overrides(args.source, args.mqtt, args.web), args.json)
     return 0
 
 
 def demo(args: Namespace) -> int:
     from edgeface.demo import MEMBERS, demo_config, demo_scene
 
-    with demo_config(load_config(args.config).with_overrides(mqtt=args.mqtt)) as config:
+    own = load_config(args.config).with_overrides(mqtt=args.mqtt, web=args.web)
+    web = (own.web or WebConfig()) if args.kiosk or args.web else None
+    with demo_config(own, web) as config:
         log.info("Enrolled %s. They and one stranger now pass the camera.", ", ".join(MEMBERS))
-        _serve(config, args.json, demo_scene())
+        _serve(config, args.json, demo_scene(real_time=bool(web)))
     return 0
+
+
+def set_password(args: Namespace) -> int:
+    from edgeface.web.login import set_password
+
+    with open_database(args) as database:
+        set_password(database, console.ask_secret("New password"))
+    return console.result(
+        args, {"password": "set"}, "The password is set, and everyone is logged out."
+    )
 
 
 def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edgeface.api import Edgeface
-from edgeface.config import Config
+from edgeface.config import Config, WebConfig
 from edgeface.demo.scene import Appearance, Scene, photo_path
 
 # ORL's subjects are anonymous, so the members go by their numbers there.
@@ -27,11 +27,11 @@ def demo_scene(real_time: bool = False) -> Scene:
 
 
 @contextlib.contextmanager
-def demo_config(own: Config) -> Iterator[Config]:
+def demo_config(own: Config, web: WebConfig | None = None) -> Iterator[Config]:
     """Takes only the broker from the user's config: their gallery and their pins stay untouched."""
-    mqtt = own.mqtt.changed(command_key_file=None, home_assistant=False)
+    mqtt = own.mqtt.changed(command_key_file=None, site_key_file=None, home_assistant=False)
     with tempfile.TemporaryDirectory(prefix="edgeface-demo-") as folder:
-        config = Config(device="demo", data_dir=Path(folder), mqtt=mqtt)
+        config = Config(device="demo", data_dir=Path(folder), mqtt=mqtt, web=web)
         with Edgeface(config) as app:
             for name, subject in MEMBERS.items():
                 for number in _ENROLLED_PHOTOS:

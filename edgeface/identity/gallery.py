@@ -22,7 +22,7 @@ class Gallery:
         self._samples = Samples(database)
         self._matchers = matchers
         self._lock = threading.Lock()
-        self._revision = -1
+        self.revision = -1
         self._sample_ids: dict[str, list[int]] = {matcher.name: [] for matcher in matchers}
         # An index is replaced, never changed, so searching needs no lock.
         self.indexes = {matcher.name: Index() for matcher in matchers}
@@ -32,12 +32,12 @@ class Gallery:
         """Catch up with the database. True if it had changed."""
         with self._lock, self._database.reading():
             revision = self._database.revision()
-            if revision == self._revision:
+            if revision == self.revision:
                 return False
             self.newcomers = set()
             for matcher in self._matchers:
                 self._load(matcher)
-            self._revision = revision
+            self.revision = revision
             return True
 
     def make_some_templates(self) -> int:

@@ -89,6 +89,13 @@ class Visits:
             followed = next((visit for visit in self.open if visit.track == track), None)
             self._observe(followed or self._take_up(track, probe, now_s), probe, now_s)
 
+    def nearest(self) -> Visit | None:
+        """The largest face in sight, else one that has just gone. Safe from any thread."""
+        visits = self.open.copy()
+        return max(
+            visits, key=lambda v: (v.track is not None, v.probe.face.place.span), default=None
+        )
+
     def reconsider(self, newcomers: Collection[str]) -> None:
         """Someone who is enrolled while standing there need not walk away to be named."""
         for visit in self.open:

@@ -18,7 +18,6 @@ from edgeface.store.database import Database
 from edgeface.store.people import People
 
 MOST_BYTES = 4096
-LEAST_KEY_CHARACTERS = 16
 FRESH_S = 10
 MOST_PER_SECOND = 20
 _REPLY_EXPIRY_S = 60
@@ -60,10 +59,6 @@ class Commands:
         send: Callable[[Message], None],
         unlock: Callable[[], None],
     ) -> None:
-        if len(key) < LEAST_KEY_CHARACTERS:
-            raise EdgefaceError(
-                f"The command key needs at least {LEAST_KEY_CHARACTERS} characters."
-            )
         self._device, self._key = device, key
         self._topics = Topics(device)
         self._database = database

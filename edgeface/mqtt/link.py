@@ -53,7 +53,7 @@ class Link:
         self._broker, self._client_id, self._topics = broker, client_id, topics
         self._outbox = outbox
         self._faults = faults
-        self._queued: deque[Message] = deque(maxlen=_MOST_QUEUED)
+        self._queued: deque[Message | str] = deque(maxlen=_MOST_QUEUED)
         self._flights: dict[int, _Flight] = {}
         self._is_connected = False
         self._refused: set[str] = set()
@@ -73,6 +73,16 @@ class Link:
         if self._is_connected:
             self._queued.append(message)
             self.wake()
+
+    def subscribe(self, topic: str) -> None:
+        """For this connection only, and in order with what is sent."""
+        if self._is_connected:
+            self._queued.append(topic)
+            self.wake()
+
+    @property
+    def backlog(self) -> int:
+        return len(self._queued)
 
     def wake(self) -> None:
         with contextlib.suppress(OSError):
@@ -150,7 +160,10 @@ class Link:
                 message = self._topics.event_message(entry.event, time.monotonic() - entry.born_s)
                 self._publish(connection, message, entry)
             elif self._queued:
-                self._publish(connection, self._queued.popleft())
+                job = self._queued.popleft()
+                connection.subscribe(job) if isinstance(job, str) else self._publish(
+                    connection, job
+                )
             else:
                 return
 

@@ -18,6 +18,8 @@ from edgeface.store.history import History
 from edgeface.store.journal import Entry, Journal
 from edgeface.store.people import People
 
+_LEAST_KEY_CHARACTERS = 16
+
 
 class Publisher:
     def __init__(
@@ -39,7 +41,7 @@ class Publisher:
         self.link = Link(broker, _client_id(config), self._topics, self._outbox, faults)
         self._commands = self._home_assistant = None
         if settings.command_key_file:
-            key = read_secret(settings.command_key_file)
+            key = read_secret(settings.command_key_file, _LEAST_KEY_CHARACTERS)
             self._commands = Commands(device, key, database, self.link.send, unlock)
             self.link.features.append(self._commands)
         if settings.home_assistant:
@@ -48,6 +50,13 @@ class Publisher:
                 device, settings.snapshots, self.link.send, faults, seen
             )
             self.link.features.append(self._home_assistant)
+        self._sync = None
+        if settings.site_key_file:
+            from edgeface.mqtt.sync import Sync
+
+            key = read_secret(settings.site_key_file, _LEAST_KEY_CHARACTERS)
+            self._sync = Sync(config.data_dir, key, self.link, faults)
+            self.link.features.append(self._sync)
         self.people_changed()
 
     def publish(self, entry: Entry) -> None:
@@ -76,6 +85,8 @@ class Publisher:
     def close(self, patience_s: float) -> None:
         if self._commands:
             self._commands.close()
+        if self._sync:
+            self._sync.close()
         self.link.close(patience_s)
 
 

@@ -141,6 +141,7 @@ class People:
         """The part of `erase` that can be inside a larger transaction."""
         with self._database.revising() as connection:
             connection.execute("DELETE FROM people WHERE id = ?", (person_id,))
+            connection.execute("DELETE FROM shared WHERE key = ?", (f"person/{person_id}",))
             connection.execute("INSERT OR IGNORE INTO erased VALUES (?)", (person_id,))
             connection.execute(
                 "UPDATE events SET person = NULL, name = NULL, score = NULL WHERE person = ?",

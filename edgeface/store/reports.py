@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import get_args
 
@@ -11,9 +12,10 @@ import msgspec
 
 from edgeface.errors import EdgefaceError
 from edgeface.events import Event, EventType
-from edgeface.store.history import EventFilter
+from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
 
+ATTENDANCE = ("day", "name", "person", "first_seen", "last_seen", "visits")
 _UNIT_S = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 
@@ -43,6 +45,20 @@ def _moment(text: str, whole_day: bool) -> datetime:
         raise EdgefaceError(
             f"{text!r} is not a time. Write 2027-01-31, 2027-01-31T08:00, 90m, 12h or 7d."
         ) from error
+
+
+def attendance(history: History, wanted: EventFilter) -> list[tuple[str | int, ...]]:
+    """For each local day and person: when they first came, when they last left, and how often."""
+    days: dict[tuple[str, str], tuple[str, str, str, int]] = {}
+    for _, event in history.oldest_first(replace(wanted, types=("identified", "left"))):
+        if event.person and event.name:
+            day, time = (
+                f"{datetime.fromisoformat(event.time).astimezone():%Y-%m-%d %H:%M:%S}".split()
+            )
+            _, first, last, visits = days.get((day, event.person), ("", time, time, 0))
+            visits += event.type == "identified"
+            days[day, event.person] = event.name, min(first, time), max(last, time), visits
+    return sorted((day, seen[0], person, *seen[1:]) for (day, person), seen in days.items())
 
 
 def events_csv(events: Iterable[Event]) -> Iterator[str]:

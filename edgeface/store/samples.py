@@ -39,9 +39,21 @@ class Samples:
                 self.cache(model, {int(added.lastrowid or 0): vector})
         return True
 
+    def take_in(self, person_id: str, sample: Sample) -> None:
+        """From another door. The limit is not applied, since all doors must end up alike."""
+        with self._database.revising() as connection:
+            connection.execute(
+                "INSERT OR IGNORE INTO samples (person, digest, points, jpeg) VALUES (?, ?, ?, ?)",
+                (person_id, sample.digest, sample.points, sample.jpeg),
+            )
+
     def of(self, person_id: str) -> dict[int, Sample]:
         sql = "SELECT id, jpeg, points FROM samples WHERE person = ? ORDER BY id"
         return {row[0]: Sample(*row[1:]) for row in self._database.query(sql, person_id)}
+
+    def picture(self, person_id: str, number: int) -> bytes | None:
+        sql = "SELECT jpeg FROM samples WHERE person = ? ORDER BY id LIMIT 1 OFFSET ?"
+        return next((row[0] for row in self._database.query(sql, person_id, number)), None)
 
     def without_template(self, model: str, limit: int) -> dict[int, Sample]:
         rows = self._database.query(

@@ -53,6 +53,8 @@ MIGRATIONS = (
         "CREATE INDEX events_unsent ON events (device, id) WHERE unsent",
         # Ids only. They let a running daemon, and the broker, forget someone erased elsewhere.
         "CREATE TABLE erased (person TEXT PRIMARY KEY)",
+        # Each shared person and group as the site last agreed on it, field by field.
+        "CREATE TABLE shared (key TEXT PRIMARY KEY, fields BLOB NOT NULL)",
         "CREATE TABLE settings (key TEXT PRIMARY KEY, value)",
         "INSERT INTO settings VALUES ('revision', 0)",
     ),

@@ -17,7 +17,7 @@ LARGEST_SPAN_PX = 10.0
 GUTTER_LUMA = 100
 DOOR_RANGE = 0.1  # The smallest face in video, as a share of the frame's height.
 MOST_PROPOSALS = 64
-_HEAD_SPANS = 3.9  # From the chin to the top of the forehead, in a long face.
+_HEAD_SPANS = 4.4  # From the chin to the top of the forehead in a long face, and a little more.
 _SMALLEST_LEVEL_PX = 10
 _WIDEST_LEVEL_PX = 2048
 
@@ -37,7 +37,7 @@ class Detector:
         self._network = network
 
     def search(
-        self, luma: Picture, smallest_face: float = DOOR_RANGE, least_score: float = 0.2
+        self, luma: Picture, smallest_face: float = DOOR_RANGE, least_score: float = 0.1
     ) -> list[Placement]:
         """Likely faces, best first. `smallest_face` is a share of the picture's height."""
         height, width = luma.shape

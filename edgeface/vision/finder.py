@@ -1,6 +1,6 @@
 """The detector and the landmark model together: every face in one picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from edgeface.arrays import Picture
 from edgeface.bundle import SHIPPED, Bundle
@@ -8,7 +8,8 @@ from edgeface.vision.detector import DOOR_RANGE, Detector
 from edgeface.vision.geometry import Placement
 from edgeface.vision.landmarks import Face, Landmarks
 
-_SURE = 0.9
+_SURE = 0.97
+_SMALLEST_WHEN_MOVING = 0.13
 _SETTLED_SPANS = 0.08
 _SAME_FACE_SPANS = 0.9
 _SMALLEST_IN_PHOTO = 0.035
@@ -24,10 +25,17 @@ class FaceFinder:
         """Faces at door range, other than the known ones."""
         return self._confirm(luma, self._detector.search(luma, DOOR_RANGE), known)
 
+    def where_moved(
+        self, luma: Picture, known: Sequence[Face], has_moved: Callable[[Placement], bool]
+    ) -> list[Face]:
+        """A cheaper search: not the very smallest faces, and not what was turned down before."""
+        guesses = self._detector.search(luma, _SMALLEST_WHEN_MOVING)
+        return self._confirm(luma, list(filter(has_moved, guesses)), known)
+
     def in_photo(self, luma: Picture) -> list[Face]:
         """A finer search, largest face first."""
         smallest = max(_SMALLEST_IN_PHOTO, _SMALLEST_IN_PHOTO_PX / len(luma))
-        faces = self._confirm(luma, self._detector.search(luma, min(smallest, 0.3), 0.1), ())
+        faces = self._confirm(luma, self._detector.search(luma, min(smallest, 0.3)), ())
         if (
             not faces
         ):  # A very tight crop shows none of the head's outline, which the detector knows.

@@ -12,7 +12,7 @@ MOST_TRACKS = 16
 _STILL_THERE = 0.5
 _FOLLOWED_SPANS = 0.3
 # Seconds between searches.
-_WHEN_STILL = 1.0
+_SWEEP = 1.0
 _WHEN_MOVING = 0.09
 _BESIDE_A_FACE = 0.39
 
@@ -23,7 +23,7 @@ class Tracker:
         self._gate = MotionGate()
         self._faces: dict[int, Face] = {}
         self._numbers = itertools.count(1)
-        self._searched_s = -math.inf
+        self._searched_s = self._swept_s = -math.inf
 
     def step(self, luma: Picture, now_s: float) -> dict[int, Face]:
         """The faces in view, by track number. A track says where a face went, never whose it is."""
@@ -32,21 +32,24 @@ class Tracker:
             face = self._finder.landmarks.settle(luma, before.place, _FOLLOWED_SPANS)
             if face.presence > _STILL_THERE and not overlaps(face.place, list(followed.values())):
                 followed[number] = face
-        if len(followed) < len(self._faces):
-            self._searched_s = -math.inf
-        self._faces = followed
-        if self._search_is_due(luma, now_s):
-            self._searched_s = now_s
-            self._gate.accept()
-            found = self._finder.in_frame(luma, list(followed.values()))
-            found.sort(key=lambda face: -face.place.span)
-            for face in found[: MOST_TRACKS - len(followed)]:
-                followed[next(self._numbers)] = face
+        has_lost_one, self._faces = len(followed) < len(self._faces), followed
+        found = sorted(self._search(luma, now_s, has_lost_one), key=lambda face: -face.place.span)
+        for face in found[: MOST_TRACKS - len(followed)]:
+            followed[next(self._numbers)] = face
         return followed
 
-    def _search_is_due(self, luma: Picture, now_s: float) -> bool:
-        waited_s = now_s - self._searched_s
-        if waited_s < (_BESIDE_A_FACE if self._faces else _WHEN_MOVING):
-            return False
-        moved = self._gate.moved(luma, (face.place for face in self._faces.values()))
-        return moved or waited_s >= _WHEN_STILL
+    def _search(self, luma: Picture, now_s: float, has_lost_one: bool) -> list[Face]:
+        known = list(self._faces.values())
+        is_sweep_due = has_lost_one or now_s - self._swept_s >= _SWEEP
+        if not is_sweep_due and now_s - self._searched_s < (
+            _BESIDE_A_FACE if known else _WHEN_MOVING
+        ):
+            return []
+        if not self._gate.moved(luma, (face.place for face in known)) and not is_sweep_due:
+            return []
+        self._searched_s = now_s
+        self._gate.accept()
+        if is_sweep_due:
+            self._swept_s = now_s
+            return self._finder.in_frame(luma, known)
+        return self._finder.where_moved(luma, known, self._gate.moved_at)

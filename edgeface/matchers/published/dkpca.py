@@ -46,9 +46,8 @@ class Dkpca:
     mask: bool = True
     power: float = 0.6
     whitening: float = 0.5
-    spans: float = 1.8
+    spans: float = 2.1
     side_px: int = 96
-    mirror: float = 1
     below_spans: float = 0.1
 
     def features(self, shot: Shot) -> Rows:
@@ -61,10 +60,7 @@ class Dkpca:
         )
         down, across = _factors(self.side_px)
         magnitudes = np.abs(down @ face @ across).reshape(-1, 2 * GRID)
-        bank = halve(magnitudes).reshape(-1, gabor.ORIENTATIONS, GRID, GRID)
-        # Blended with the mirrored face's, so that the lit side speaks for the shaded one.
-        mirrored = bank[:, -np.arange(gabor.ORIENTATIONS), :, ::-1]
-        channels = (bank + self.mirror * mirrored).reshape(gabor.FILTERS, -1)
+        channels = halve(magnitudes).reshape(gabor.FILTERS, -1)
         channels = (channels - channels.mean(1, keepdims=True)) / (
             channels.std(1, keepdims=True) + 1e-6
         )

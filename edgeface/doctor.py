@@ -1,0 +1,219 @@
+"""Checks each part of an installation, and names the fix for what fails."""
+
+import logging
+import secrets
+import shutil
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import cv2
+
+from edgeface.capture.frame import Frame
+from edgeface.capture.sources import open_source
+from edgeface.config import Config
+from edgeface.demo import demo_scene
+from edgeface.door.clock import Clock
+from edgeface.door.terminal import missing_proof
+from edgeface.door.wiring import GpioWiring
+from edgeface.errors import EdgefaceError
+from edgeface.events import new_event
+from edgeface.faults import Faults
+from edgeface.identity.recogniser import Models, Probe
+from edgeface.instance import running_faults
+from edgeface.mqtt.connection import Broker, Connection
+from edgeface.mqtt.topics import FRESH_S, Topics
+from edgeface.store.database import Database
+from edgeface.store.people import People
+from edgeface.vision.hints import light_problem
+
+_CAMERA_PATIENCE_S = 8
+_EXPOSURE_SETTLES_S = 1.0
+_LEAST_FREE_BYTES = 50_000_000
+_SLOWEST_MS = 100
+
+Status = Literal["ok", "warning", "failed", "skipped"]
+_Result = tuple[Status, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Status
+    detail: str
+
+
+class Doctor:
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._running: dict[str, str] | None = None
+        self._frame: Frame | None = None
+        self._models: Models | None = None
+        self._faults = Faults(lambda *_, **__: None)
+
+    def findings(self) -> Iterator[Finding]:
+        cv2.setNumThreads(1)
+        logging.getLogger("edgeface.faults").disabled = True  # Each is reported as a finding.
+        checks: dict[str, Callable[[], _Result]] = {
+            "database": self._database,
+            "daemon": self._daemon,
+            "models": self._load_models,
+            "camera": self._camera,
+            "light": self._light,
+            "clock": self._clock,
+            "broker": self._broker,
+            "pins": self._pins,
+            "door": self._door,
+            "speed": self._speed,
+        }
+        for name, check in checks.items():
+            try:
+                yield Finding(name, *check())
+            except (EdgefaceError, OSError) as error:
+                yield Finding(name, "failed", str(error))
+
+    def _open(self) -> closing[Database]:
+        return closing(Database(self._config.data_dir))
+
+    def _database(self) -> _Result:
+        with self._open() as database:
+            if database.query("PRAGMA quick_check(1)") != [("ok",)]:
+                return (
+                    "failed",
+                    f"{database.path} is damaged. Move it away and run: edgeface restore FILE",
+                )
+            if (free := shutil.disk_usage(database.folder).free) < _LEAST_FREE_BYTES:
+                return "failed", f"Only {free // 10**6} MB is free. Make room on that disk."
+            if database.path.stat().st_mode & 0o077:
+                return "failed", f"Others can read the gallery. Run: chmod 600 {database.path}"
+            if count := People(database).count():
+                return "ok", f"People enrolled: {count}, in {database.path}."
+        return "warning", "Nobody is enrolled. Run: edgeface enroll NAME PHOTO"
+
+    def _daemon(self) -> _Result:
+        self._running = running_faults(self._config)
+        if self._running is None:
+            return "skipped", "It is not running."
+        return ("failed", " ".join(self._running.values())) if self._running else ("ok", "Running.")
+
+    def _load_models(self) -> _Result:
+        self._models = Models(self._config)
+        if self._models.has_sface:
+            return "ok", "All load, SFace too."
+        return (
+            "warning",
+            "Without SFace fewer members are named. Run: edgeface models install sface",
+        )
+
+    def _camera(self) -> _Result:
+        if self._running is not None:
+            problem = self._running.get("camera")
+            return ("failed", problem) if problem else ("ok", "The daemon gets frames from it.")
+        with closing(open_source(self._config.camera, self._faults)) as source:
+            deadline_s, due_s = time.monotonic() + _CAMERA_PATIENCE_S, source.now_s()
+            due_s += _EXPOSURE_SETTLES_S * source.is_live
+            while not (self._frame or self._faults.active) and time.monotonic() < deadline_s:
+                self._frame = source.read(due_s)
+        if self._frame is None:
+            return "failed", self._faults.active.get(
+                "camera", "It sends no frames. Check its cable."
+            )
+        return "ok", "It gives {1} × {0} pixels.".format(*self._frame.luma.shape)
+
+    def _light(self) -> _Result:
+        if self._frame is None:
+            return "skipped", "No picture was taken. The administration page shows it live."
+        problem = light_problem(self._frame.luma)
+        return ("warning", problem) if problem else ("ok", "There is enough.")
+
+    def _clock(self) -> _Result:
+        with self._open() as database:
+            clock = Clock(database, self._config.door.timezone if self._config.door else None)
+            now, source = f"{clock.now():%Y-%m-%d %H:%M %Z}", clock.trusted_by()
+        if source:
+            return "ok", f"{now}, vouched for by {source}."
+        return "warning", (
+            f"Nothing vouches for {now}, so time-limited access is denied. "
+            "Switch on NTP, fit an RTC, or run: edgeface door confirm-clock"
+        )
+
+    def _broker(self) -> _Result:
+        if self._config.mqtt.url is None:
+            return "skipped", "mqtt.url is not set."
+        broker, topics = Broker(self._config.mqtt), Topics(self._config.device)
+        # Only a real publish shows whether the ACL allows it.
+        messages = [
+            topics.event_message(new_event(self._config.device, "test"), age)
+            for age in (0, FRESH_S)
+        ]
+        with closing(
+            Connection(broker, f"edgeface-doctor-{secrets.token_hex(4)}", will=None)
+        ) as link:
+            waiting = {link.publish(message): message.topic for message in messages}
+            deadline_s = time.monotonic() + FRESH_S
+            while waiting and time.monotonic() < deadline_s:
+                for number, refusal in link.exchange(0.1)[0]:
+                    topic = waiting.pop(number)
+                    if refusal:
+                        return (
+                            "failed",
+                            f"{broker} denied publishing to {topic}: {refusal}. Check its ACL.",
+                        )
+        return (
+            ("failed", f"{broker} does not answer.")
+            if waiting
+            else ("ok", f"{broker} takes events.")
+        )
+
+    def _pins(self) -> _Result:
+        door = self._config.door
+        if door is None or not door.pins:
+            return "skipped", "No pins are configured."
+        if self._running is not None:
+            problem = self._running.get("door")
+            return ("failed", problem) if problem else ("ok", "The daemon holds them.")
+        with closing(GpioWiring(door, self._config.data_dir, self._faults)) as wiring:
+            is_pressed, is_open = wiring.read()
+        if is_pressed:
+            return (
+                "warning",
+                "The exit button reads as pressed. It must be normally open, to ground.",
+            )
+        return "ok", "They can be used." + (" The door reads as open." if is_open else "")
+
+    def _door(self) -> _Result:
+        door = self._config.door
+        if door is None or self._models is None:
+            return (
+                "skipped",
+                "There is no [door] section." if door is None else "The models do not load.",
+            )
+        with self._open() as database:
+            problem = missing_proof(door, self._models.has_sface, bool(self._config.web), database)
+        if not problem and not door.liveness:
+            return "warning", "A photo opens this door. Remove `liveness = false` from the config."
+        return ("failed", problem) if problem else ("ok", "It can prove who is there.")
+
+    def _speed(self) -> _Result:
+        models = self._models
+        if models is None:
+            return "skipped", "The models do not load."
+        frame = Frame.of(demo_scene().draw(3))
+        [face] = models.finder.in_frame(frame.luma)
+        jobs: dict[str, Callable[[], object]] = {
+            "finding a face": lambda: models.finder.in_frame(frame.luma),
+            "following it": lambda: models.finder.landmarks.settle(frame.luma, face.place, 1),
+        }
+        shot = Probe(models, frame, face).shot
+        jobs |= {matcher.name: partial(matcher.template, shot) for matcher in models.matchers}
+        times = {
+            name: min(timeit.repeat(job, number=1, repeat=7)) * 1000 for name, job in jobs.items()
+        }
+        detail = ", ".join(f"{name} {ms:.2f} ms" for name, ms in times.items()).capitalize() + "."
+        if times["finding a face"] > _SLOWEST_MS:
+            return "warning", f"{detail} That is too slow: check the power supply and the cooling."
+        return "ok", detail

@@ -1,0 +1,1 @@
+"""The kiosk, the administration page and its JSON API."""
