@@ -77,7 +77,7 @@ class Edgeface:
     ) -> Enrolled:
         """Add a few views of the one person before a camera, or in a video."""
         name = clean_name(name)
-        faults = Faults(lambda *_, **__: None)
+        faults = Faults(emit=None)
         camera = self.config.with_overrides(source).camera
         with closing(open_source(camera, faults)) as frames:
             capture = Capture(self._models)
@@ -86,7 +86,7 @@ class Edgeface:
                 if "camera" in faults.active:
                     busy = running_faults(self.config) is not None
                     hint = " The running daemon may be holding it." if busy else ""
-                    raise EdgefaceError(f"Nobody was enrolled: the camera gave no picture.{hint}")
+                    raise EdgefaceError(faults.active["camera"] + hint)
                 on_progress(capture)
 
             probes = capture.run(frames, report)

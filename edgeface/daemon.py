@@ -61,7 +61,6 @@ class Daemon:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping.set()
         self._parts.close()
 
     def run(self, stop: threading.Event) -> None:
@@ -198,6 +197,7 @@ class Daemon:
         thread = threading.Thread(target=work, name=name, daemon=True)
         thread.start()
         self._parts.callback(thread.join)
+        self._parts.callback(self._stopping.set)
 
     def _watch_gallery(self) -> None:
         may_lack_templates, revision = True, -1

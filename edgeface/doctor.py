@@ -1,6 +1,5 @@
 """Checks each part of an installation, and names the fix for what fails."""
 
-import logging
 import secrets
 import shutil
 import time
@@ -53,11 +52,10 @@ class Doctor:
         self._running: dict[str, str] | None = None
         self._frame: Frame | None = None
         self._models: Models | None = None
-        self._faults = Faults(lambda *_, **__: None)
+        self._faults = Faults(emit=None)
 
     def findings(self) -> Iterator[Finding]:
         cv2.setNumThreads(1)
-        logging.getLogger("edgeface.faults").disabled = True  # Each is reported as a finding.
         checks: dict[str, Callable[[], _Result]] = {
             "database": self._database,
             "daemon": self._daemon,

@@ -2,7 +2,7 @@
 
 import uuid
 from datetime import UTC, datetime
-from typing import Annotated, Literal, Protocol, TypedDict, Unpack
+from typing import Annotated, Any, Literal, Protocol, TypedDict, Unpack
 
 import msgspec
 from msgspec import Meta
@@ -67,6 +67,10 @@ class Emit(Protocol):
 
 def new_event(device: str, type: EventType, **details: Unpack[Details]) -> Event:
     return Event(1, uuid.uuid4().hex, type, timestamp(datetime.now(UTC)), device, **details)
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | msgspec.json.schema(Event)
 
 
 def timestamp(moment: datetime) -> str:

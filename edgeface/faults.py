@@ -12,7 +12,8 @@ log = logging.getLogger(__name__)
 
 
 class Faults:
-    def __init__(self, emit: Emit) -> None:
+    def __init__(self, emit: Emit | None) -> None:
+        """Without `emit`, faults are only collected, for the caller to show."""
         self._emit = emit
         self._lock = threading.RLock()
         self._active: dict[Part, str] = {}
@@ -22,8 +23,9 @@ class Faults:
             before = self._active.get(part)
             if message != before:
                 self._active = self._active | {part: message}
-                log.error("%s", message)
-            if before is None:
+                if self._emit:
+                    log.error("%s", message)
+            if before is None and self._emit:
                 self._emit("fault", reason=part)
 
     def clear(self, part: Part) -> None:
@@ -32,8 +34,9 @@ class Faults:
         with self._lock:
             if part in self._active:
                 self._active = {key: text for key, text in self._active.items() if key != part}
-                log.info("The %s works again.", part)
-                self._emit("recovered", reason=part)
+                if self._emit:
+                    log.info("The %s works again.", part)
+                    self._emit("recovered", reason=part)
 
     @property
     def active(self) -> dict[Part, str]:

@@ -12,9 +12,9 @@ from edgeface.matchers.published.layers import apply
 from tools import face_sets
 from tools.papers.trials import Trials
 
-MARGIN = 0.25  # In standard deviations of the worst set's scores.
-# Web sets hold a few people twice, under two labels. Only the other matcher may say which.
-OTHER_MATCHER_SAYS_SAME = {"mlpg": ("sface", 0.6), "sface": ("mlpg", 0.6)}
+MARGIN = 0.15  # In standard deviations of the worst set's scores.
+# Web sets hold some people twice, under two labels. Only the other matcher may say which.
+OTHER_MATCHER_SAYS_SAME = {"mlpg": ("sface", 0.62), "sface": ("mlpg", 0.45)}
 
 
 def strangers_in(faces, matcher, is_from_the_web):
@@ -29,10 +29,8 @@ def calibration_scores(args, matcher):
     """Strangers' scores by set. Half of the people in LFW and FairFace stay out, for reporting."""
     sets = {name: face_sets.load(args, name).usable() for name in face_sets.SAME_CAMERA}
     sets["lfw"] = face_sets.load(args, "lfw").half(for_calibration=True).usable()
-    fairface = face_sets.load(args, "fairface").half(for_calibration=True).usable()
-    group_of = face_sets.fairface_groups(args.data)
-    groups = np.array([group_of[name] for name in fairface.people])
-    sets |= {f"fairface, {group}": fairface[groups == group] for group in sorted(set(groups))}
+    sets |= face_sets.fairface_groups(args, for_calibration=True)
+    del sets["Under ten"]  # A stated limit: neither matcher tells small children apart well.
     return {
         name: strangers_in(faces, matcher, name not in face_sets.SAME_CAMERA)
         for name, faces in sets.items()

@@ -68,9 +68,16 @@ class FaceSet:
         return self[np.array([datasets.one_in(2, key) == for_calibration for key in self.people])]
 
 
-def fairface_groups(data):
-    with (data / "fairface/fairface_label_val.csv").open() as labels:
-        return {Path(row["file"]).name: row["race"] for row in csv.DictReader(labels)}
+def fairface_groups(args, for_calibration):
+    """Usable faces by FairFace's own labels. Children under ten are a group apart."""
+    with (args.data / "fairface/fairface_label_val.csv").open() as labels:
+        group_of = {
+            Path(row["file"]).name: "Under ten" if row["age"] in ("0-2", "3-9") else row["race"]
+            for row in csv.DictReader(labels)
+        }
+    faces = load(args, "fairface").half(for_calibration).usable()
+    groups = np.array([group_of[name] for name in faces.people])
+    return {str(group): faces[groups == group] for group in sorted(set(groups))}
 
 
 def load(args, name):

@@ -20,6 +20,7 @@ from edgeface.vision.shot import Shot
 from tools.papers import plots
 from tools.papers.baselines import Ebgm, Lpg, Pixels
 from tools.papers.trials import Trials
+from tools.tables import table
 
 # The MLPG paper's Table 1, for 2 to 8 training images, and its Table 2.
 TABLE_1 = {
@@ -33,13 +34,6 @@ YALE_CONDITIONS = {
     "Expression": ("happy", "sad", "sleepy", "surprised", "wink"),
     "Glasses on or off": ("glasses", "noglasses"),
 }
-
-
-def table(title, header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    print(
-        f"\n### {title}\n\n" + "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-    )
 
 
 def percent(trials, system, train, **more):

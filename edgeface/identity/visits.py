@@ -85,9 +85,12 @@ class Visits:
         for visit in gone:
             self._close(visit)
 
-        for track, probe in probes.items():
-            followed = next((visit for visit in self.open if visit.track == track), None)
-            self._observe(followed or self._take_up(track, probe, now_s), probe, now_s)
+        for visit in self.open.copy():
+            if visit.track is not None:
+                self._observe(visit, probes[visit.track], now_s)
+        # Afterwards, so that two faces that swapped tracks each find their own visit again.
+        for track in sorted(probes.keys() - {visit.track for visit in self.open}):
+            self._observe(self._take_up(track, probes[track], now_s), probes[track], now_s)
 
     def nearest(self) -> Visit | None:
         """The largest face in sight, else one that has just gone. Safe from any thread."""
@@ -145,8 +148,8 @@ class Visits:
         if likeness is not None and likeness < SAME_FACE:
             visit.same_face = False
             visit.strikes += 1
-            if visit.strikes >= _STRIKES:
-                self._hand_over(visit, probe, now_s)
+            if visit.strikes >= _STRIKES:  # Another face has the track, and starts from nothing.
+                visit.track, visit.strikes = None, 0
             return
         visit.remember(probe)
         if attempt_due and (verdict := visit.evidence.weigh(probe, now_s)):
@@ -155,12 +158,6 @@ class Visits:
             newcomers, visit.newcomers = visit.newcomers, set()
             if self._recogniser.in_photo(probe).person in newcomers:
                 self._close(visit)
-
-    def _hand_over(self, visit: Visit, probe: Probe, now_s: float) -> None:
-        """Another face has the track. It starts from nothing."""
-        track, visit.track, visit.strikes = visit.track, None, 0
-        assert track is not None
-        self._observe(self._take_up(track, probe, now_s), probe, now_s)
 
     def _decide(self, visit: Visit, verdict: Match) -> None:
         for earlier in self._waiting():

@@ -10,7 +10,7 @@ from onnx import helper, numpy_helper
 _Weights = dict[str, NDArray[Any]]
 
 
-def prepare(published: bytes) -> bytes:
+def prepare(published: bytes, keep_prelu: bool = False) -> bytes:
     source = onnx.load_from_string(published).graph
     weights: _Weights = {
         tensor.name: numpy_helper.to_array(tensor) for tensor in source.initializer
@@ -21,7 +21,7 @@ def prepare(published: bytes) -> bytes:
             weights[node.output[0]] = _dequantise(*(weights[name] for name in node.input))
         elif node.op_type == "Reshape":
             weights[node.output[0]] = weights[node.input[0]].reshape(weights[node.input[1]])
-        elif node.op_type == "PRelu":
+        elif node.op_type == "PRelu" and not keep_prelu:
             nodes += _without_prelu(node, nodes[-1], weights)
         else:
             nodes.append(node)

@@ -29,13 +29,6 @@ _NONCE_BYTES, _TAG_BYTES, _HASH_BYTES = 12, 16, 32
 _CHUNK_BYTES = 1 << 20
 
 
-@contextlib.contextmanager
-def _scratch(database: Database) -> Iterator[Path]:
-    """Beside the database, which is private and, unlike /tmp on a Pi, not memory."""
-    with tempfile.TemporaryDirectory(prefix=".scratch-", dir=database.folder) as folder:
-        yield Path(folder)
-
-
 def _cipher(passphrase: str, seed: bytes) -> Cipher[modes.GCM]:
     key = derive_key(passphrase, seed[:SALT_BYTES])
     return Cipher(algorithms.AES(key), modes.GCM(seed[SALT_BYTES:]))
@@ -50,7 +43,7 @@ def write_backup(database: Database, out: IO[bytes], passphrase: str | None = No
     header = b"%s %d %s\n%s" % (_MAGIC, FORMAT, b"encrypted" if passphrase else b"plain", seed)
     checksum = hashlib.sha256(header)
     sealer = _cipher(passphrase, seed).encryptor() if passphrase else None
-    with _scratch(database) as folder:
+    with database.scratch() as folder:
         database.query("VACUUM INTO ?", str(folder / FILE_NAME))
         copy = (folder / FILE_NAME).open("rb")
     with copy:  # Already unlinked, so a kill leaves no second copy of anyone behind.
@@ -178,7 +171,7 @@ _RESTORE = (
 
 @contextlib.contextmanager
 def open_backup(database: Database, path: Path, passphrase: str | None = None) -> Iterator[Restore]:
-    with _scratch(database) as folder:
+    with database.scratch() as folder:
         _unpack(path, passphrase, folder / FILE_NAME)
         with contextlib.closing(Database(folder)) as copy:  # Opening it migrates an older one.
             saved, here = {person.id for person in People(copy).all()}, People(database)

@@ -1,7 +1,11 @@
 """Opens the database: private to its owner, migrated, and safe to share between processes."""
 
 import contextlib
+import fcntl
+import os
+import shutil
 import sqlite3
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -13,6 +17,7 @@ from edgeface.store import schema
 
 FILE_NAME = "edgeface.db"
 _BUSY_S = 10.0
+_SCRATCH = ".scratch-"
 
 
 class StorageError(EdgefaceError):
@@ -77,7 +82,24 @@ class Database:
 
     def scrub(self) -> bool:
         """Empty the write-ahead log, where deleted rows linger. False if a reader prevented it."""
-        return not self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        for folder in self.folder.glob(f"{_SCRATCH}*"):  # Copies that a killed restore left.
+            with contextlib.suppress(OSError), _locked(folder):
+                shutil.rmtree(folder)
+        # It does not wait for another connection's checkpoint, so it is tried a few times.
+        for _ in range(3):
+            if not self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+                return True
+            time.sleep(0.1)
+        return False
+
+    @contextlib.contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """Room for a copy. Beside the database, which is private and, unlike /tmp on a Pi, not memory."""
+        with (
+            tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=self.folder) as name,
+            _locked(Path(name)),
+        ):
+            yield Path(name)
 
     def close(self) -> None:
         with self._lock:
@@ -134,6 +156,16 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             cause = getattr(error, "strerror", None) or error
             raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(handle)
 
 
 def _migrate(connection: sqlite3.Connection, steps: Sequence[Sequence[str]]) -> None:

@@ -35,13 +35,24 @@ class FaceFinder:
     def in_photo(self, luma: Picture) -> list[Face]:
         """A finer search, largest face first."""
         smallest = max(_SMALLEST_IN_PHOTO, _SMALLEST_IN_PHOTO_PX / len(luma))
-        faces = self._confirm(luma, self._detector.search(luma, min(smallest, 0.3)), ())
-        if (
-            not faces
-        ):  # A very tight crop shows none of the head's outline, which the detector knows.
-            middle, side_px = complex(*luma.shape[::-1]) / 2, min(luma.shape)
-            faces = self._confirm(luma, [Placement(middle, side_px * s) for s in (0.5, 0.38)], ())
+        guesses = self._detector.search(luma, min(smallest, 0.3))
+        faces = self._confirm(luma, self._filling(luma, 0.47, 0.4) + guesses, ())
+        faces = faces or self._confirm(luma, self._filling(luma, 0.36, 0.2), ())
         return sorted(faces, key=lambda face: -face.place.span)
+
+    def _filling(self, luma: Picture, share: float, least_share: float) -> list[Placement]:
+        """A tight crop shows none of the head's outline, which is what the detector knows.
+
+        The shares are the span to try and the least to accept, of the shorter side.
+        """
+        side_px = min(luma.shape)
+        whole = Placement(complex(*luma.shape[::-1]) / 2, side_px * share)
+        face = self.landmarks.settle(luma, whole, _SETTLED_SPANS)
+        return (
+            [face.place]
+            if face.presence > _SURE and face.place.span > side_px * least_share
+            else []
+        )
 
     def _confirm(
         self, luma: Picture, guesses: list[Placement], known: Sequence[Face]

@@ -14,10 +14,10 @@ from edgeface.vision.landmarks import PUPILS_AND_MOUTH, Face
 UPRIGHT_PX = 88
 UPRIGHT_SPAN_PX = 24
 UPRIGHT_CENTRE = (UPRIGHT_PX - 1) * (0.5 + 0.5j)
-_FEATURES = np.s_[24:64, 26:62]  # Brows to lips.
+_SIDES = np.s_[24:64, 26:44], np.s_[24:64, 44:62]  # Brows to lips.
 
 Flaw = Literal[
-    "too_small", "cut_off", "too_dark", "too_bright", "covered", "turned_away", "blurred"
+    "too_small", "cut_off", "too_dark", "too_bright", "covered", "turned_away", "blurred", "unclear"
 ]
 
 ADVICE: dict[Flaw, str] = {
@@ -28,12 +28,14 @@ ADVICE: dict[Flaw, str] = {
     "covered": "the nose and mouth are covered",
     "turned_away": "the face is turned away; look at the camera",
     "blurred": "the face is blurred; hold still",
+    "unclear": "the face is partly hidden or in shadow",
 }
 
 LEAST_SPAN_PX = 15
 _MOST_YAW_DEG = 48
 _MOST_PITCH_DEG = 40
-_LEAST_LIGHT = 28
+_LEAST_LIGHT = 22
+_MOST_DOUBT_SPANS = 0.07
 _MOST_LIGHT = 245
 
 
@@ -72,13 +74,16 @@ class Shot:
         points = face.points[PUPILS_AND_MOUTH].tolist()
         if not all(0 <= point.real < width and 0 <= point.imag < height for point in points):
             return "cut_off"
-        levels = np.sort(self.upright[_FEATURES], axis=None)
-        if levels[len(levels) * 3 // 4] < _LEAST_LIGHT:
+        # Each side by itself: people lit from one side only look much alike.
+        sides = np.sort(np.reshape([self.upright[side] for side in _SIDES], (2, -1)))
+        if sides[:, sides.shape[1] * 3 // 5].min() < _LEAST_LIGHT:
             return "too_dark"
-        if levels[len(levels) // 4] > _MOST_LIGHT:
+        if sides[:, sides.shape[1] // 4].min() > _MOST_LIGHT:
             return "too_bright"
         if abs(face.yaw_deg) > _MOST_YAW_DEG or abs(face.pitch_deg) > _MOST_PITCH_DEG:
             return "turned_away"
         if face.blurred > 0.5:
             return "blurred"
-        return "covered" if face.covered > 0.5 else None
+        if face.covered > 0.5:
+            return "covered"
+        return "unclear" if face.doubt > _MOST_DOUBT_SPANS else None

@@ -1,0 +1,112 @@
+from contextlib import ExitStack, closing
+
+import msgspec
+import pytest
+
+from edgeface import Edgeface
+from edgeface.config import MqttConfig
+from edgeface.demo.scene import photo_path
+from edgeface.mqtt import sync
+from edgeface.store.database import Database
+from edgeface.store.groups import Groups
+from tests.support.broker import Cable
+from tests.support.stage import FIVE, SIX, TEN, portrait
+from tests.support.waiting import eventually
+
+
+class Door:
+    def __init__(self, config, broker, key_file, start_daemon):
+        self.cable = Cable(broker)
+        mqtt = MqttConfig(url=self.cable.url, site_key_file=key_file, home_assistant=False)
+        self.app = Edgeface(config)
+        self.running = start_daemon(config.changed(mqtt=mqtt))
+
+    def state(self):
+        with closing(Database(self.app.config.data_dir)) as database:
+            return msgspec.to_builtins([self.app.people(), Groups(database).all()])
+
+    def names(self):
+        return [person.name for person in self.app.people()]
+
+    def close(self):
+        self.running.stop()
+        self.cable.close()
+        self.app.close()
+
+
+@pytest.fixture
+def new_door(config, broker, start_daemon, tmp_path, monkeypatch):
+    monkeypatch.setattr(sync, "SUMMARY_EVERY_S", 0.5)
+    with ExitStack() as doors:
+
+        def new_door(name, key="the key that this site shares"):
+            (tmp_path / f"{name}.key").write_text(key)
+            own = config.changed(device=name, data_dir=tmp_path / name)
+            return doors.enter_context(
+                closing(Door(own, broker, tmp_path / f"{name}.key", start_daemon))
+            )
+
+        yield new_door
+
+
+def agree(*doors):
+    return eventually(lambda: all(door.state() == doors[0].state() for door in doors))
+
+
+def test_three_doors_converge_through_a_partition_and_a_broker_that_forgets(new_door, broker):
+    a, b, c = doors = [new_door(name) for name in "abc"]
+    a.app.enroll("Five", photo_path(FIVE, 1))
+    b.app.enroll("Six", photo_path(SIX, 1))
+    eventually(lambda: c.names() == ["Five", "Six"] and agree(*doors))
+
+    c.cable.cut()
+    a.app.set_group("Staff", "Mon-Fri")
+    a.app.update("Five", groups=["Staff"])
+    a.app.remove("Six")
+    a.app.enroll("Sam", photo_path(TEN, 1))
+    c.app.update("Five", name="Five B", suspended=True)
+    c.app.enroll("Six", photo_path(SIX, 2))
+    c.app.enroll("Sam", photo_path(11, 1))
+    c.running.stage.show(portrait(FIVE))
+    assert c.running.await_event("identified").name == "Five B"
+    broker.stop()
+    broker.start()
+    c.cable.is_cut = False
+
+    eventually(lambda: len(b.names()) == 3 and agree(*doors))
+    five = b.app.person("Five B")
+    assert (five.groups, five.suspended) == (("Staff",), True)
+    assert [name.split()[0] for name in b.names()] == ["Five", "Sam", "Sam"]
+    b.running.stage.show(portrait(TEN))
+    assert b.running.await_event("identified").name == "Sam"
+
+
+def test_the_broker_learns_nothing_and_a_replay_restores_nobody(new_door, broker, subscribe):
+    watcher, a = subscribe(broker), new_door("a")
+    person = a.app.enroll("Five", photo_path(FIVE, 1)).person
+
+    def records(subscriber):
+        return [
+            m
+            for m, _ in subscriber.messages
+            if m.retain and m.topic.startswith("edgeface-site") and m.payload
+        ]
+
+    old = eventually(lambda: len(records(watcher)) == 2 and records(watcher))
+    for secret in (b"Five", b"JFIF", person.id.encode()):
+        assert all(secret not in message.topic.encode() + message.payload for message in old)
+    a.app.remove("Five")
+    eventually(lambda: len(records(watcher)) == 3)
+    for message in old:
+        watcher.publish(message.topic, message.payload, retain=True)
+        watcher.publish(message.topic, message.payload[:-1] + b"?")
+
+    def is_repaired():
+        held = records(subscribe(broker).settle())
+        return len(held) == 1 and held[0].payload not in [message.payload for message in old]
+
+    eventually(is_repaired)
+    late, outsider = new_door("late"), new_door("outsider", key="the key of another site")
+    a.app.enroll("Six", photo_path(SIX, 1))
+    eventually(lambda: late.names() == ["Six"])
+    assert (a.names(), outsider.names()) == (["Six"], [])
