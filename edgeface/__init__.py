@@ -1,4 +1,4 @@
-"""Face recognition for a Raspberry Pi. Start with `Edgeface`; docs/python.md has examples."""
+"""Face recognition for a Raspberry Pi. Start with `Edgeface`; docs/usage.md has examples."""
 
 import importlib
 import os

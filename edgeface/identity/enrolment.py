@@ -23,7 +23,7 @@ _CAPTURE_EVERY_S = 0.5
 _LEAST_SPAN_PX = 20
 _BYSTANDER = 0.45  # A face this much smaller than the largest is not who the photo is of.
 _LOOKALIKE_BUDGET = 30  # Times the false-accept budget.
-_UNLIKE_RATE = 0.05  # A score that strangers reach this often is no sign of the same person.
+_UNLIKE_RATE = 0.1  # A score that strangers reach this often is no sign of the same person.
 
 
 @dataclass(frozen=True)

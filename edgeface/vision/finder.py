@@ -1,6 +1,6 @@
 """The detector and the landmark model together: every face in one picture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from edgeface.arrays import Picture
 from edgeface.bundle import SHIPPED, Bundle
@@ -9,7 +9,6 @@ from edgeface.vision.geometry import Placement
 from edgeface.vision.landmarks import Face, Landmarks
 
 _SURE = 0.97
-_SMALLEST_WHEN_MOVING = 0.13
 _SETTLED_SPANS = 0.08
 _SAME_FACE_SPANS = 0.9
 _SMALLEST_IN_PHOTO = 0.035
@@ -18,26 +17,19 @@ _SMALLEST_IN_PHOTO_PX = 28
 
 class FaceFinder:
     def __init__(self) -> None:
-        self._detector = Detector(Bundle(SHIPPED / "detector"))
+        self.detector = Detector(Bundle(SHIPPED / "detector"))
         self.landmarks = Landmarks(Bundle(SHIPPED / "landmarks"), Bundle(SHIPPED / "pupils"))
 
-    def in_frame(self, luma: Picture, known: Sequence[Face] = ()) -> list[Face]:
-        """Faces at door range, other than the known ones."""
-        return self._confirm(luma, self._detector.search(luma, DOOR_RANGE), known)
-
-    def where_moved(
-        self, luma: Picture, known: Sequence[Face], has_moved: Callable[[Placement], bool]
-    ) -> list[Face]:
-        """A cheaper search: not the very smallest faces, and not what was turned down before."""
-        guesses = self._detector.search(luma, _SMALLEST_WHEN_MOVING)
-        return self._confirm(luma, list(filter(has_moved, guesses)), known)
+    def in_frame(self, luma: Picture) -> list[Face]:
+        """Faces at door range."""
+        return self.confirm(luma, self.detector.search(luma, DOOR_RANGE), ())
 
     def in_photo(self, luma: Picture) -> list[Face]:
         """A finer search, largest face first."""
         smallest = max(_SMALLEST_IN_PHOTO, _SMALLEST_IN_PHOTO_PX / len(luma))
-        guesses = self._detector.search(luma, min(smallest, 0.3))
-        faces = self._confirm(luma, self._filling(luma, 0.47, 0.4) + guesses, ())
-        faces = faces or self._confirm(luma, self._filling(luma, 0.36, 0.2), ())
+        guesses = self.detector.search(luma, min(smallest, 0.3))
+        faces = self.confirm(luma, self._filling(luma, 0.47, 0.4) + guesses, ())
+        faces = faces or self.confirm(luma, self._filling(luma, 0.36, 0.2), ())
         return sorted(faces, key=lambda face: -face.place.span)
 
     def _filling(self, luma: Picture, share: float, least_share: float) -> list[Placement]:
@@ -54,9 +46,8 @@ class FaceFinder:
             else []
         )
 
-    def _confirm(
-        self, luma: Picture, guesses: list[Placement], known: Sequence[Face]
-    ) -> list[Face]:
+    def confirm(self, luma: Picture, guesses: list[Placement], known: Sequence[Face]) -> list[Face]:
+        """The guesses that hold a face, other than the known ones."""
         faces = list(known)
         for guess in guesses:
             if not overlaps(guess, faces):

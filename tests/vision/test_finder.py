@@ -80,8 +80,8 @@ def test_hints_for_the_installer(finder):
 
 
 def test_the_detector_rests_while_nothing_new_moves(finder, monkeypatch):
-    searches, search = [], finder._detector.search
-    monkeypatch.setattr(finder._detector, "search", lambda *a: searches.append(a) or search(*a))
+    searches, search = [], finder.detector.search
+    monkeypatch.setattr(finder.detector, "search", lambda *a: searches.append(a) or search(*a))
     tracker = Tracker(finder)
     assert not any(tracker.step(EMPTY, step / 8) for step in range(36))
     assert len(searches) == 5
