@@ -12,7 +12,7 @@ from edgeface.matchers.published.layers import apply
 from tools import face_sets
 from tools.papers.trials import Trials
 
-MARGIN = 0.15  # In standard deviations of the worst set's scores.
+MARGIN = 0.5  # In standard deviations of the worst set's scores.
 # Web sets hold some people twice, under two labels. Only the other matcher may say which.
 OTHER_MATCHER_SAYS_SAME = {"mlpg": ("sface", 0.62), "sface": ("mlpg", 0.45)}
 

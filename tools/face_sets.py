@@ -21,6 +21,17 @@ from edgeface.vision.shot import Shot
 from tools import datasets
 
 SAME_CAMERA = ("orl", "yale", "yaleb", "nuaa")
+# LFW files these people twice. Model-labelled, from the names and the photos of top-scoring pairs.
+_LFW_SECOND_NAMES = {
+    "Cristina_Kirchner": "Cristina_Fernandez",
+    "Hassan_Wirajuda": "Hasan_Wirayuda",
+    "Noer_Muis": "Noer_Moeis",
+    "Prince_Felipe": "Felipe_De_Borbon",
+    "Sepp_Blatter": "Joseph_Blatter",
+    "Shavon_Earp": "Diana_Taurasi",
+    "Talisa_Soto": "Talisa_Bratt",
+    "Wang_Nan": "Nan_Wang",
+}
 _NUAA_STEP = 4  # Neighbouring frames are near copies.
 
 
@@ -108,6 +119,8 @@ def load(args, name):
 
 
 def _person(name, file):
+    if name == "lfw":
+        return _LFW_SECOND_NAMES.get(file.parent.name, file.parent.name)
     if name == "fairface":
         return file.name
     return f"{file.parent.parent.name}/{file.parent.name}" if name == "fiw" else file.parent.name

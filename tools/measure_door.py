@@ -127,10 +127,10 @@ def main():
     jobs = []
     for number, head in enumerate(json.loads((args.work / f"heads-{args.part}.json").read_text())):
         photo, mesh = cv2.imread(str(args.data / head["file"])), np.array(head["mesh"])
-        jobs.append((args.data / head["enrol"], head_clips(photo, mesh, rng)))
+        jobs.append((args.data / head["file"], head_clips(photo, mesh, rng)))
         if number % 3 == 0:
             jobs.append((args.data / head["file"], attack_clips(photo, mesh, rng)))
-    # Each attack's own picture is enrolled, so that liveness alone stands in its way.
+    # Each clip's own picture is enrolled, so that liveness alone decides.
     jobs += [(f[0], print_clips(f)) for f in datasets.nuaa(args.data, "imposter", args.part)]
     for enrol, clips in jobs:
         for name, identified, granted_s in door.outcomes(enrol, clips):

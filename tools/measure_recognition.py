@@ -102,8 +102,7 @@ def naming_rows(title, faces, size, calibrations, rounds):
 
 def naming(args, shipped):
     lfw, rows = face_sets.load(args, "lfw").half(for_calibration=False), []
-    # LFW files a few people under two names. They are left in, and count as errors.
-    for size, rounds in ((5, 4), (100, 4), (1000, 4)):
+    for size, rounds in ((5, 4), (100, 6), (1000, 6)):
         rows += naming_rows("LFW, other half", lfw, size, shipped, rounds)
     scores = {name: calibration_scores(args, name) for name in MATCHERS}
     for name in face_sets.SAME_CAMERA:
@@ -113,7 +112,7 @@ def naming(args, shipped):
         }
         faces = face_sets.load(args, name)
         for size in (5, len(set(faces.people)) * 2 // 3):
-            rows += naming_rows(f"{name}, left out", faces, size, others, 20)
+            rows += naming_rows(f"{name}, left out", faces, size, others, 60)
     header = ["Set", "Enrolled", "SFace", "Members named", "Members misnamed", "Strangers named"]
     table("Photos / visits", header, rows)
 

@@ -1,33 +1,36 @@
-"""Run `edgeface run` on video made from NUAA, and count what a Mosquitto subscriber hears."""
+"""Run the daemon on video made from NUAA, and count what a Mosquitto subscriber hears."""
 
-import subprocess
-import sys
 import tempfile
+import threading
 from collections import Counter
 from pathlib import Path
 
 from edgeface import Config, Edgeface
+from edgeface.daemon import Daemon
 from tests.support.broker import Mosquitto, Subscriber
 from tools import datasets, face_sets, nuaa_video
 from tools.tables import table
 
+VISIT_AND_GAP_S = 2 * nuaa_video.VISIT_FRAMES / nuaa_video.FPS
 
-def hear(folder, video):
-    broker = Mosquitto(folder / "broker")
+
+def hear(config, video):
+    """Each verdict that was heard, with the number of the visit during which it was reached."""
+    broker, reached_s = Mosquitto(config.data_dir / "broker"), {}
     try:
         watcher = Subscriber(broker)
-        (folder / "config.toml").write_text('data_dir = "."')
-        options = ["--config", folder / "config.toml", "--source", video, "--mqtt", broker.url]
-        subprocess.run(
-            [sys.executable, "-m", "edgeface", "run", *options],
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
-        events = watcher.settle().records("/event", "identified", "unknown")
+        with Daemon(config.with_overrides(str(video), broker.url)) as daemon:
+            daemon.outputs.add_sink(
+                lambda entry: reached_s.update({entry.event.id: daemon.source.now_s()})
+            )
+            daemon.run(threading.Event())
+        verdicts = watcher.settle().records("/event", "identified", "unknown")
         watcher.close()
     finally:
         broker.stop()
-    return events
+    return [
+        (int(reached_s[verdict["id"]] / VISIT_AND_GAP_S + 0.001), verdict) for verdict in verdicts
+    ]
 
 
 def main():
@@ -37,39 +40,35 @@ def main():
     earlier = {
         frames[0].parent.name: frames for frames in datasets.nuaa(args.data, "client", "train")
     }
-    everyone = {who: frames for who, frames in earlier.items() if who in visitors}
+    returning = {who: frames for who, frames in earlier.items() if who in visitors}
     rows = []
-    for title, enrolled in (("The same sitting", members), ("An earlier session", everyone)):
+    for title, enrolled in (("The same sitting", members), ("An earlier session", returning)):
         for with_sface in (False, True):
-            with tempfile.TemporaryDirectory() as name:
-                folder = Path(name)
+            with tempfile.TemporaryDirectory() as folder:
+                config = Config(data_dir=Path(folder))
                 if with_sface:
-                    (folder / "models").symlink_to(face_sets.with_sface(args).absolute() / "models")
-                with Edgeface(Config(data_dir=folder)) as app:
+                    Path(folder, "models").symlink_to(
+                        face_sets.with_sface(args).absolute() / "models"
+                    )
+                with Edgeface(config) as app:
                     nuaa_video.enrol(app, enrolled)
-                verdicts = hear(folder, video)
-            if len(verdicts) != len(visitors):
-                print(f"{title}: {len(verdicts)} verdicts for {len(visitors)} visits")
-                continue
-            pairs = list(zip(visitors, verdicts, strict=True))
-            named = Counter(v["matcher"] for who, v in pairs if v.get("name") == who)
-            wrong = sum(v.get("name", who) != who for who, v in pairs)
-            of_members = sum(who in enrolled for who in visitors)
-            rows.append(
-                [
-                    title,
-                    with_sface,
-                    f"{named.total()} of {of_members}",
-                    named["mlpg"],
-                    wrong,
-                    f"{len(verdicts)} for {len(visitors)}",
-                ]
-            )
-    table(
-        "Visits",
-        ["Enrolled from", "SFace", "Members named", "By MLPG alone", "Wrong names", "Verdicts"],
-        rows,
-    )
+                heard = hear(config, video)
+            named = Counter(v["matcher"] for at, v in heard if v.get("name") == visitors[at])
+            wrong = sum("name" in verdict for _, verdict in heard) - named.total()
+            counts = Counter(at for at, _ in heard)
+            odd = [at for at in range(len(visitors)) if counts[at] != 1]
+            share = f"{named.total()} of {sum(who in enrolled for who in visitors)}"
+            single = f"{len(visitors) - len(odd)} of {len(visitors)}; not {odd}"
+            rows.append([title, with_sface, share, named["mlpg"], wrong, single])
+    header = [
+        "Enrolled from",
+        "SFace",
+        "Members named",
+        "By MLPG alone",
+        "Wrong names",
+        "One verdict",
+    ]
+    table("Visits", header, rows)
 
 
 if __name__ == "__main__":

@@ -27,8 +27,7 @@ def main():
                 height, width, _ = rgb.shape
                 for found in mesh.process(rgb).multi_face_landmarks or []:
                     points = [[p.x * width, p.y * height, -p.z * width] for p in found.landmark]
-                    names = [str(file.relative_to(args.data)) for file in (frames[0], path)]
-                    heads.append({"enrol": names[0], "file": names[1], "mesh": points})
+                    heads.append({"file": str(path.relative_to(args.data)), "mesh": points})
         (args.work / f"heads-{part}.json").write_text(json.dumps(heads))
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import string
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -141,6 +142,8 @@ def _changes(row: _Row, day_first: bool | None) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for column, cell in row.items():
         is_cleared = cell.casefold() == _CLEAR
+        if column == "name" and not cell.strip(string.punctuation):
+            raise EdgefaceError(f'"{cell}" is not a name.')
         if column == "groups":
             values[column] = [] if is_cleared else _split(cell)
         elif column in ("valid_from", "valid_until"):

@@ -12,7 +12,7 @@ assert len(_WAITS_S) == ATTEMPTS
 
 _HOPELESS_SHORTFALL = 0.2
 _MUCH_BETTER = 1.3
-_NEAR_SPAN_PX = 24
+NEAR_SPAN_PX = 24
 _APPROACH_WINDOW_S = 0.5
 _APPROACH_GROWTH = 1.05
 
@@ -38,7 +38,7 @@ class Evidence:
             self._approaching = span_px > span_then * _APPROACH_GROWTH
             self._size_then = now_s, span_px
         # Someone far off or still walking up would be called unknown just before the best view.
-        if self.attempts >= ATTEMPTS - 2 and (self._approaching or span_px < _NEAR_SPAN_PX):
+        if self.attempts >= ATTEMPTS - 2 and (self._approaching or span_px < NEAR_SPAN_PX):
             return False
         return now_s - self._attempted_s >= _WAITS_S[self.attempts]
 

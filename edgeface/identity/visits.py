@@ -7,16 +7,17 @@ from collections.abc import Callable, Collection, Mapping
 
 from edgeface.arrays import Floats
 from edgeface.events import Emit
-from edgeface.identity.evidence import Evidence
+from edgeface.identity.evidence import NEAR_SPAN_PX, Evidence
 from edgeface.identity.index import Match
 from edgeface.identity.recogniser import Probe, Recogniser
-from edgeface.vision.shot import Flaw
+from edgeface.vision.shot import MOST_YAW_DEG, Flaw
 
 SAME_FACE = 0.6  # The cosine of two signatures.
 _CHECK_EVERY_S = 0.39
 _STRIKES = 2  # Looks in a row that show another face, before the visit is split.
 _NEARBY_SPANS = 3.0
-_GLIMPSE_S = 1.0  # A face that was never usable and stayed less than this is not reported.
+# A face that was never usable is reported only if it was near, and facing the camera, for this long.
+_GLIMPSE_S = 1.0
 
 
 class Visit:
@@ -28,7 +29,8 @@ class Visit:
         self.flaw: Flaw | None = None
         self.same_face = False  # The latest look showed the face that the verdict is about.
         self.is_held = False  # Kept open out of sight, as while someone bends over a keypad.
-        self.began_s = self.seen_s = now_s
+        self.seen_s = now_s
+        self.facing_s = 0.0
         self.looked_s = -math.inf
         self.strikes = 0
         self.evidence = evidence
@@ -136,6 +138,8 @@ class Visits:
         return best if likeness[best] >= SAME_FACE else None
 
     def _observe(self, visit: Visit, probe: Probe, now_s: float) -> None:
+        if probe.face.place.span >= NEAR_SPAN_PX and abs(probe.face.yaw_deg) <= MOST_YAW_DEG:
+            visit.facing_s += now_s - visit.seen_s
         visit.probe, visit.seen_s = probe, now_s
         attempt_due = visit.verdict is None and visit.evidence.is_due(probe.face.place.span, now_s)
         if not (attempt_due or visit.strikes or now_s - visit.looked_s >= _CHECK_EVERY_S):
@@ -192,7 +196,7 @@ class Visits:
         if visit.verdict is None:
             if visit.evidence.attempts:
                 self._announce(visit, visit.evidence.conclude())
-            elif visit.seen_s - visit.began_s >= _GLIMPSE_S:
+            elif visit.facing_s >= _GLIMPSE_S:
                 self._announce(visit, Match(None, 0.0, "", visit.flaw))
             else:
                 return

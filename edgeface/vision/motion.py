@@ -27,7 +27,7 @@ class MotionGate:
         elsewhere = self._changed.copy()
         for place in followed:
             elsewhere[self._cells(place, reach_spans=2.5)] = False
-        return np.count_nonzero(elsewhere) >= _LEAST_CELLS
+        return int(np.count_nonzero(elsewhere)) >= _LEAST_CELLS
 
     def moved_at(self, place: Placement) -> bool:
         return bool(self._changed[self._cells(place, reach_spans=0.8)].any())

@@ -32,7 +32,7 @@ ADVICE: dict[Flaw, str] = {
 }
 
 LEAST_SPAN_PX = 15
-_MOST_YAW_DEG = 48
+MOST_YAW_DEG = 48
 _MOST_PITCH_DEG = 40
 _LEAST_LIGHT = 22
 _MOST_DOUBT_SPANS = 0.07
@@ -55,7 +55,7 @@ class Shot:
     def by_eyes(self, below_spans: float, behind_spans: float = 0.0) -> Placement:
         """Placed by the pupils alone, as the papers do, round a point that far from their middle."""
         right, left = self.face.points[:2].tolist()
-        yaw = math.radians(min(max(self.face.yaw_deg, -_MOST_YAW_DEG), _MOST_YAW_DEG))
+        yaw = math.radians(min(max(self.face.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG))
         axis = (left - right) / math.cos(yaw)
         return Placement(
             (right + left) / 2 + axis * complex(-behind_spans * math.sin(yaw), below_spans), axis
@@ -80,7 +80,7 @@ class Shot:
             return "too_dark"
         if sides[:, sides.shape[1] // 4].min() > _MOST_LIGHT:
             return "too_bright"
-        if abs(face.yaw_deg) > _MOST_YAW_DEG or abs(face.pitch_deg) > _MOST_PITCH_DEG:
+        if abs(face.yaw_deg) > MOST_YAW_DEG or abs(face.pitch_deg) > _MOST_PITCH_DEG:
             return "turned_away"
         if face.blurred > 0.5:
             return "blurred"

@@ -18,7 +18,7 @@ from tools.clips import watch
 def face(who, mlpg=None, sface=None, flaw=None, span=40, x=300):
     signature = np.eye(26)[ord(who) - ord("a")]
     return SimpleNamespace(
-        face=SimpleNamespace(place=Placement(complex(x, 200), span)),
+        face=SimpleNamespace(place=Placement(complex(x, 200), span), yaw_deg=0),
         signature=signature, flaw=flaw, quality=span, mlpg=mlpg, sface=sface,
     )  # fmt: skip
 
@@ -89,6 +89,7 @@ def test_a_face_that_is_never_usable_gives_its_reason_and_a_glimpse_gives_nothin
     dark = face("a", "a", flaw="too_dark")
     assert Story().play(3, dark).end() == [("unknown", "too_dark"), ("left", None)]
     assert Story().play(0.3, dark).end() == []
+    assert Story().play(9, face("a", flaw="too_small", span=12)).end() == []
 
 
 def test_a_face_that_takes_over_a_track_starts_from_nothing():
