@@ -16,6 +16,7 @@ from edgeface.store.people import People
 Listener = Callable[[Event], object]
 
 _MOST_UNHEARD = 10_000
+_DISK_PATIENCE_S = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +92,7 @@ class _Follower:
                 if not self._unheard:
                     return
                 entry, missed, self._missed = self._unheard.popleft(), self._missed, 0
-            entry.await_disk()
+            entry.await_disk(_DISK_PATIENCE_S)
             if missed:
                 self._tell(new_event(self._device, "gap", reason="listener", count=missed))
             self._tell(entry.event)

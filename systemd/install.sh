@@ -43,9 +43,10 @@ install_packages() {
         # The bundle is the only source, so apt takes from it just what this board lacks.
         local lists options
         lists=$(mktemp -d)
+        mkdir -p "$lists/none" "$lists/state/partial"
         echo "deb [trusted=yes] file:$HERE/debs ./" >"$lists/bundle.list"
-        options=(-o "Dir::Etc::SourceList=$lists/bundle.list" -o Dir::Etc::SourceParts=-
-            -o "Dir::State::Lists=$lists" -o APT::Sandbox::User=root)
+        options=(-o "Dir::Etc::SourceList=$lists/bundle.list" -o "Dir::Etc::SourceParts=$lists/none"
+            -o "Dir::State::Lists=$lists/state" -o APT::Sandbox::User=root)
         apt-get "${options[@]}" update -qq
         xargs apt-get "${options[@]}" install -y -qq --no-install-recommends <"$HERE/packages"
         rm -r "$lists"

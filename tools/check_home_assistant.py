@@ -1,6 +1,7 @@
 """Check a discovery payload, given on stdin, against Home Assistant's own schemas and templates.
 
-Run it with a Python that has the package `homeassistant`; docs/mqtt.md has the command.
+Run it with a Python that has the package `homeassistant`, on what the daemon retains under
+homeassistant/device/
 """
 
 import asyncio

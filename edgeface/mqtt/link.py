@@ -19,6 +19,7 @@ from edgeface.store.journal import Entry
 
 _RETRY_S = (0.1, 0.2, 0.5, 1.0, 1.0, 2.0)
 _ANSWER_S = 15.0
+_DISK_PATIENCE_S = 0.05  # A subscriber may be a lock.
 _AFTER_REFUSAL_S = 1.0
 _GOODBYE_S = 1.0
 _MOST_QUEUED = 100_000
@@ -156,7 +157,7 @@ class Link:
             in_flight = [flight.entry for flight in self._flights.values() if flight.entry]
             is_paused = time.monotonic() < self._paused_until_s
             if not is_paused and (entry := self._outbox.next_after(in_flight)):
-                entry.await_disk()
+                entry.await_disk(_DISK_PATIENCE_S)
                 message = self._topics.event_message(entry.event, time.monotonic() - entry.born_s)
                 self._publish(connection, message, entry)
             elif self._queued:

@@ -14,7 +14,6 @@ from edgeface.store.history import History
 
 MOST_UNWRITTEN = 10_000
 RETRY_S = 2.0
-_DISK_PATIENCE_S = 0.05
 _NOTE_DELIVERIES_S = 0.25
 _PRUNE_EVERY_S = 3600
 
@@ -25,9 +24,9 @@ class Entry:
     born_s: float = field(default_factory=time.monotonic)
     written: threading.Event = field(default_factory=threading.Event)
 
-    def await_disk(self) -> None:
+    def await_disk(self, patience_s: float) -> None:
         """Outputs call this first, so that the journal has all they told, unless the disk is ill."""
-        self.written.wait(self.born_s + _DISK_PATIENCE_S - time.monotonic())
+        self.written.wait(self.born_s + patience_s - time.monotonic())
 
 
 class Journal:

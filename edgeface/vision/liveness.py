@@ -25,7 +25,7 @@ _OUTER = np.array(
 )  # fmt: skip
 
 THRESHOLD = 0.021  # In spans.
-_FRAMES_TO_PASS = 3
+_FRAMES_TO_PASS = 2
 _LEAST_STEPS = 3
 _LARGEST_STEP = 0.6  # Of the parallax reached: swapping two photos makes it all in one step.
 _MOST_MISSES = 3
@@ -78,7 +78,7 @@ class Parallax:
         moved, sound = _track(reference, flattened, self._ring, self._ring + self._flow, 13, 1)
         diameters = sound[1:9] & sound[9:]
         # A sheet is most often bent about the upright, so that diameter cannot be spared.
-        if not (sound[0] and diameters[4] and diameters.sum() >= 6):
+        if not (sound[0] and diameters[4] and diameters.sum() >= 5):
             return None
         if _correlation(reference, flattened, self._ring[0], moved[0]) < _LEAST_CORRELATION:
             return None
@@ -137,7 +137,8 @@ def _track(
     start = _pairs(points)
     there, went = follow(before, after, start, _pairs(guess))
     back, returned = follow(after, before, there, there - _pairs(guess - points))
-    sound = went & returned & (np.linalg.norm(back - start, axis=1) < _RETURN_PX)
+    # Only sideways motion is used, and a point on the nose's bridge slides freely up and down.
+    sound = went & returned & (np.abs(back - start)[:, 0] < _RETURN_PX)
     return there.view(np.complex64).ravel().astype(complex), sound
 
 
