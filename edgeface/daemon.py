@@ -29,6 +29,7 @@ from edgeface.store.journal import Entry
 from edgeface.web.view import FRAME_EVERY_S, LiveView
 
 _WATCH_EVERY_S = 0.2
+_HICCUP_S = 1.2
 _DRAIN_AFTER_VIDEO_S = 5.0
 _DRAIN_ON_STOP_S = 1.0
 
@@ -50,6 +51,7 @@ class Daemon:
         self.models = models or Models(config)
         self._stopping = threading.Event()
         self._drain_s = 0.0
+        self._frame_s = -math.inf
         self._newcomers: deque[set[str]] = deque()
         self._notifier = Notifier()
         self.view = LiveView()
@@ -94,6 +96,10 @@ class Daemon:
 
     def _step(self, frame: Frame | None) -> None:
         now_s = frame.time_s if frame else self.source.now_s()
+        if frame:
+            self._frame_s = now_s
+        elif now_s - self._frame_s < _HICCUP_S:  # A late frame does not mean that the faces went.
+            return
         if frame and self.config.web:
             self.view.offer(frame)
             if now_s < self._next_look_s():

@@ -25,6 +25,8 @@ class Clip:
         for time_s, picture in self._pictures:
             self._time_s = time_s
             if self._time_s >= not_before_s:
+                if picture is None:  # As from a camera whose next frame is late.
+                    return None
                 return Frame.of(picture() if callable(picture) else picture, self._time_s)
         raise EndOfVideo
 

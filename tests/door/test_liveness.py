@@ -44,6 +44,11 @@ def test_a_turning_head_is_granted(decide, side):
     ]
 
 
+def test_late_frames_do_not_break_the_turn(decide):
+    stuttering = [item for picture in head_turn(FIVE) for item in (picture, None)]
+    assert decide(stuttering)[1] == ("granted", "face")
+
+
 @pytest.mark.parametrize("attack", ATTACKS)
 def test_a_picture_is_identified_and_denied(decide, attack):
     assert decide(ATTACKS[attack]()) == [

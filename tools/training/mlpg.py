@@ -16,8 +16,8 @@ from tools.training.mlpg_network import DIMENSIONS, Network
 BATCH = 256
 RIVALS = 4096
 OWN_SHARE = 0.4
-AUGMENT = 1.0
 CONTRAST = 0.1
+SHARPNESS = 24
 MORPHS = 64
 WHITENING = 0.25
 
@@ -28,6 +28,7 @@ class Faces:
         self.crops, self.points = saved["crops"], saved["points"]
         self.names, self.people = np.unique(saved["people"], return_inverse=True)
         self.teacher = torch.from_numpy(saved["embeddings"]).float()
+        # Kept back for comparing recipes.
         is_held = [name.startswith("celeba") and datasets.one_in(30, name) for name in self.names]
         self.held_out = np.flatnonzero(np.array(is_held)[self.people])
         self.training = np.flatnonzero(~np.array(is_held)[self.people])
@@ -53,17 +54,15 @@ class Faces:
             crops, points = zip(
                 *(vary(*face, rng) for face in zip(crops, points, strict=True)), strict=True
             )
-            light = shading.random_light(len(rows), rng, 0.3 * AUGMENT)
-            logs = augment.relight(crops, rng, 0.6 * AUGMENT, light)[:, 0].cpu().numpy()
+            light = shading.random_light(len(rows), rng, 0.3)
+            logs = augment.relight(crops, rng, 0.6, light)[:, 0].cpu().numpy()
         return torch.from_numpy(np.stack(list(map(RETINA.sample, logs, points)))).to(DEVICE)
 
 
 def vary(crop, points, rng):
     """Mirror it, move it as the landmarks' errors would, and sometimes blur or hide a part."""
-    offset, turn = augment.jitter(
-        rng, shift=0.012 * AUGMENT, zoom=0.025 * AUGMENT, roll_deg=1.5 * AUGMENT
-    )
-    across, down = turn * rng.choice((-1, 1)) * rng.normal(1, 0.015 * AUGMENT), turn * 1j
+    offset, turn = augment.jitter(rng, shift=0.012, zoom=0.025, roll_deg=1.5)
+    across, down = turn * rng.choice((-1, 1)) * rng.normal(1, 0.015), turn * 1j
     origin = UPRIGHT_CENTRE - (across + down) * UPRIGHT_CENTRE.real
     matrix = np.array(
         [[across.real, down.real, origin.real], [across.imag, down.imag, origin.imag]]
@@ -73,10 +72,10 @@ def vary(crop, points, rng):
     points += rng.normal(0, 0.015 * UPRIGHT_SPAN_PX, 6).view(complex)
     if across.real < 0:
         points = points[[1, 0, 2]]
-    if rng.random() < 0.15 * AUGMENT:
+    if rng.random() < 0.15:
         wear_glasses(crop, points[:2], rng)
-    crop = augment.soften(crop, rng, 0.15 * AUGMENT, 3.5)
-    return augment.obstruct(crop, rng, 0.25 * AUGMENT, 0.35), points
+    crop = augment.soften(crop, rng, 0.15, 3.5)
+    return augment.obstruct(crop, rng, 0.25, 0.35), points
 
 
 def wear_glasses(crop, pupils, rng):
@@ -113,14 +112,13 @@ def train(model, faces, steps, checkpoint, **settings):
         images, wanted = morph(faces.images(rows, rng), targets[rows], rng)
         vectors = functional.normalize(model(images).float())
         own = (vectors * wanted).sum(1)
-        losses = {"angle": (1 - own).mean()}
-        if CONTRAST:
-            others = (vectors @ targets[rivals].T).masked_fill(
-                people[rows, None] == people[rivals], -1
-            )
-            crowd = torch.logsumexp(others.float() * 24, 1)
-            losses["rivals"] = functional.softplus(crowd - own * 24).mean() * CONTRAST
-        return losses
+        is_own = people[rows, None] == people[rivals]
+        others = (vectors @ targets[rivals].T).masked_fill(is_own, -1).float()
+        crowd = torch.logsumexp(others * SHARPNESS, 1)
+        return {
+            "angle": (1 - own).mean(),
+            "rivals": functional.softplus(crowd - own * SHARPNESS).mean() * CONTRAST,
+        }
 
     fit(model, loss_of_batch, steps, checkpoint, **settings)
 
