@@ -99,7 +99,7 @@ def write_calibration(folder: Path, calibration: Calibration) -> None:
 def _read(path: Path, kind: type[_Record]) -> _Record:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, msgspec.DecodeError, ValueError, RecursionError) as error:
         raise _damaged(path.parent, error) from error
 
 

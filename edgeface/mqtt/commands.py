@@ -102,7 +102,7 @@ class Commands:
             raise _IgnoredError(f"it is larger than {MOST_BYTES} bytes")
         try:
             command = msgspec.json.decode(message.payload, type=Command)
-        except (ValueError, RecursionError) as error:
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise _IgnoredError(f"it is malformed ({str(error)[:100]!a})") from error
         expected = command.sign(self._key, self._device)
         if not hmac.compare_digest(command.signature.encode(), expected.encode()):

@@ -16,7 +16,7 @@ def body(kind: type[_Body]) -> _Body:
         abort(415, "Send JSON, with Content-Type: application/json.")
     try:
         return msgspec.json.decode(request.get_data(), type=kind)
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         abort(400, f"The request is malformed: {error}.")
 
 
