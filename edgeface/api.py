@@ -61,18 +61,18 @@ class Edgeface:
     def close(self) -> None:
         self._database.close()
 
-    def enroll(self, name: str, photo: PhotoFile, *, allow_lookalike: bool = False) -> Enrolled:
+    def enroll(self, name: str, photo: PhotoFile, *, force: bool = False) -> Enrolled:
         """Add a photo of a new or known person. Raises PhotoError, with a `reason`, if it is refused."""
         name = clean_name(name)
         subject = subject_of(self._models.faces_in_photo(read_photo(photo).frame))
-        return self._enrolment.add(name, [subject], allow_lookalike)
+        return self._enrolment.add(name, [subject], force)
 
     def enroll_from_source(
         self,
         name: str,
         source: str | None = None,
         *,
-        allow_lookalike: bool = False,
+        force: bool = False,
         on_progress: Callable[[Capture], None] = lambda _: None,
     ) -> Enrolled:
         """Add a few views of the one person before a camera, or in a video."""
@@ -90,7 +90,7 @@ class Edgeface:
                 on_progress(capture)
 
             probes = capture.run(frames, report)
-        return self._enrolment.add(name, probes, allow_lookalike)
+        return self._enrolment.add(name, probes, force)
 
     def identify(self, photo: PhotoFile | Photo) -> list[FoundFace]:
         """Every face in a photo, largest first. Raises PhotoError if the file cannot be read."""

@@ -39,7 +39,7 @@ def _from_photos(app: Edgeface, jobs: Sequence[tuple[str, str]], args: Namespace
     added = refused = 0
     for name, file in tqdm(jobs, unit="photo", leave=False, disable=None if jobs[3:] else True):
         try:
-            result = app.enroll(name, file, allow_lookalike=args.allow_lookalike)
+            result = app.enroll(name, file, force=args.force)
         except StorageError:
             raise
         except EdgefaceError as error:
@@ -77,7 +77,7 @@ def _from_source(app: Edgeface, args: Namespace) -> int:
 
         try:
             result = app.enroll_from_source(
-                args.name, args.source, allow_lookalike=args.allow_lookalike, on_progress=show
+                args.name, args.source, force=args.force, on_progress=show
             )
         except PhotoError as error:
             raise EdgefaceError(f"Nobody was enrolled: {error}.") from error

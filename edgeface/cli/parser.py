@@ -75,7 +75,7 @@ def _add_recognition(commands: Any) -> None:
     enroll.add_argument("photos", nargs="*", metavar="PHOTO")
     enroll.add_argument("--source", metavar="S", help=_SOURCE)
     enroll.add_argument("--folder", metavar="DIR", help="one sub-folder of photos for each person")
-    _flag(enroll, "--allow-lookalike", "accept a face that matches someone else, such as a twin")
+    _flag(enroll, "--force", "accept a face that seems to be someone else, as for a twin")
 
     identify = _command(commands, "identify", "identify:identify", "name the faces in photos")
     identify.add_argument("photos", nargs="+", metavar="PHOTO")

@@ -24,6 +24,7 @@ _LEAST_SPAN_PX = 20
 _BYSTANDER = 0.45  # A face this much smaller than the largest is not who the photo is of.
 _LOOKALIKE_BUDGET = 30  # Times the false-accept budget.
 _UNLIKE_RATE = 0.1  # A score that strangers reach this often is no sign of the same person.
+_SOMEONE_ELSE = 0.3  # SFace's score. MLPG misses too many true pairs to refuse a photo by itself.
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Enrolment:
         self._gallery = gallery
         self._budget = budget
 
-    def add(self, name: str, probes: Sequence[Probe], allow_lookalike: bool = False) -> Enrolled:
+    def add(self, name: str, probes: Sequence[Probe], force: bool = False) -> Enrolled:
         """All of the probes or none. The person is created with their first sample."""
         samples = [to_sample(probe.shot) for probe in probes]
         # Made from the stored crop, so that rebuilding the cache gives the same numbers.
@@ -105,9 +106,7 @@ class Enrolment:
         self._gallery.complete()
         known = self._people.named(name)
         warnings = {
-            warning: None
-            for made in templates
-            for warning in self._compare(known, made, allow_lookalike)
+            warning: None for made in templates for warning in self._compare(known, made, force)
         }
         with self._database.writing():
             person = self._people.named(name) or self._people.save(new_person(name))
@@ -119,7 +118,7 @@ class Enrolment:
             )
         return Enrolled(person.changed(samples=person.samples + added), added, tuple(warnings))
 
-    def _compare(self, person: Person | None, made: dict[str, Floats], allow: bool) -> list[str]:
+    def _compare(self, person: Person | None, made: dict[str, Floats], force: bool) -> list[str]:
         matcher = self._models.matchers[-1]
         index, calibration = self._gallery.indexes[matcher.name], matcher.calibration
         similar = index.above(made[matcher.checksum], calibration.threshold(_UNLIKE_RATE))
@@ -132,16 +131,22 @@ class Enrolment:
                 f"{first.name} needs a refit to know it: edgeface models fit {first.name}"
             )
         if person and person.samples and own is None:
+            is_sure = self._models.has_sface and person.id in index.owners and not force
+            if is_sure and person.id not in index.above(made[matcher.checksum], _SOMEONE_ELSE):
+                raise PhotoError(
+                    "someone_else",
+                    f'this is not the face in the other photos of "{person.name}"; if it is, use --force',
+                )
             warnings.append(f'it does not resemble the other photos of "{person.name}"')
         other_id, score = next(iter(similar.items()), ("", -math.inf))
         is_close = score >= index.threshold(calibration, self._budget * _LOOKALIKE_BUDGET, 1)
         if is_close and (other := self._people.with_id(other_id)):
             is_same = score >= max(index.threshold(calibration, self._budget, 1), own or -math.inf)
-            if is_same and not allow:
+            if is_same and not force:
                 raise PhotoError(
                     "already_enrolled",
                     f'this face is already enrolled as "{other.name}"; '
-                    "for two people who look alike, use --allow-lookalike",
+                    "for two people who look alike, use --force",
                 )
             warnings.append(f'it looks like "{other.name}"; when in doubt, neither will be named')
         return warnings

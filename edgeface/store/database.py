@@ -38,7 +38,7 @@ class Database:
             with contextlib.suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)
             self._connection = sqlite3.connect(
-                self.path, _BUSY_S, isolation_level=None, check_same_thread=False
+                self.path, timeout=_BUSY_S, isolation_level=None, check_same_thread=False
             )
             try:
                 self._prepare(survive_power_loss)

@@ -93,9 +93,7 @@ def enrolment_routes(context: Context) -> Blueprint:
     progress: dict[str, Any] = {}
 
     def wanted() -> tuple[str, bool]:
-        return clean_name(request.args.get("name", "")), request.args.get(
-            "allow_lookalike"
-        ) == "true"
+        return clean_name(request.args.get("name", "")), request.args.get("force") == "true"
 
     def answer(result: Enrolled) -> Response:
         return jsonify(
@@ -104,15 +102,15 @@ def enrolment_routes(context: Context) -> Blueprint:
 
     @routes.post("/enroll")
     def upload() -> Response:
-        name, allow_lookalike = wanted()
+        name, force = wanted()
         content = io.BytesIO(request.get_data())
         with one_at_a_time:
             subject = subject_of(context.models.faces_in_photo(read_photo(content).frame))
-            return answer(context.enrolment.add(name, [subject], allow_lookalike))
+            return answer(context.enrolment.add(name, [subject], force))
 
     @routes.post("/capture")
     def capture() -> Response:
-        name, allow_lookalike = wanted()
+        name, force = wanted()
 
         def note(capture: Capture) -> None:
             advice = capture.refusal and str(capture.refusal)
@@ -123,7 +121,7 @@ def enrolment_routes(context: Context) -> Blueprint:
                 probes = Capture(context.models).run(context.view, note)
             finally:
                 progress.clear()
-            return answer(context.enrolment.add(name, probes, allow_lookalike))
+            return answer(context.enrolment.add(name, probes, force))
 
     @routes.get("/capture")
     def capture_progress() -> Response:

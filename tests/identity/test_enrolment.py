@@ -29,7 +29,7 @@ def test_a_refused_photo_says_why_and_adds_nobody(app, members, reason, picture)
 
 
 def test_twins_can_be_enrolled_and_then_neither_is_named(app, members):
-    twin = app.enroll("Twin", photo_path(FIVE, 1), allow_lookalike=True)
+    twin = app.enroll("Twin", photo_path(FIVE, 1), force=True)
     assert 'looks like "Five"' in twin.warnings[0]
     [face] = app.identify(photo_path(FIVE, 1))
     assert (face.name, face.reason) == (None, "ambiguous")
@@ -37,6 +37,13 @@ def test_twins_can_be_enrolled_and_then_neither_is_named(app, members):
 
 def test_a_photo_of_someone_else_draws_a_warning(app, members):
     assert "does not resemble" in app.enroll("Six", photo_path(TEN, 1)).warnings[0]
+
+
+def test_with_sface_a_photo_of_someone_else_is_refused(sface, app, members):
+    with pytest.raises(PhotoError, match="not the face"):
+        app.enroll("Six", photo_path(TEN, 1))
+    assert app.enroll("Six", photo_path(SIX, 7)).added == 1
+    assert app.enroll("Six", photo_path(TEN, 1), force=True).added == 1
 
 
 def test_the_same_photo_twice_is_stored_once(app):

@@ -34,7 +34,7 @@ def test_the_exported_model_agrees_with_the_fitted_one_and_names_no_stranger(
     )
     with Edgeface(config.changed(recognition=RecognitionConfig(matcher=name))) as app:
         for path in sorted(folder.glob("*/*")):
-            app.enroll(path.parent.name, path, allow_lookalike=True)
+            app.enroll(path.parent.name, path, force=True)
         verdicts = [app.identify(photo_path(12, number))[0] for number in range(1, 8)]
     assert {(face.name, face.matcher) for face in verdicts} == {(None, name)}
 

@@ -18,7 +18,7 @@ def main(job, *backups):
     for turn in itertools.count():
         name = uuid.uuid4().hex
         if job == "enrol":
-            app.enroll(name, photo_path(5, 1 + turn % 7), allow_lookalike=True)
+            app.enroll(name, photo_path(5, 1 + turn % 7), force=True)
         elif job == "merge":
             fields = {"name": (1, name), "created": (1, "2027-01-01T00:00:00.000Z")}
             sample = database.query("SELECT jpeg, points FROM samples LIMIT 1")[0]

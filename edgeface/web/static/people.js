@@ -69,12 +69,12 @@ export async function person(id) {
 export async function enrol(id) {
   const known = id && (await api("GET", `/api/people/${id}`));
   const name = field("Name", { value: known?.name ?? "", readOnly: Boolean(known), required: true });
-  const twin = check("Accept a look-alike, such as a twin", {});
+  const twin = check("Accept a face that seems to be someone else, as for a twin", {});
   const results = make(".card.list");
   const view = make("img.live", { alt: "" });
   const advice = make("p.quiet", {}, "Photos may be up to 40 MB each.");
   async function send(route, label, file) {
-    const options = query({ name: name.control.value, allow_lookalike: twin.control.checked });
+    const options = query({ name: name.control.value, force: twin.control.checked });
     try {
       if (file?.size > 40e6) throw new Error("it is larger than 40 MB");
       const done = await api("POST", `/api/${route}?${options}`, file);
