@@ -19,7 +19,7 @@ from edgeface.errors import EdgefaceError
 SYSTEM_FILE = Path("/etc/edgeface/config.toml")
 MOST_BYTES = 1_000_000
 
-TopicLevel = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")]
+PlainWord = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Gpio = Annotated[int, Meta(ge=2, le=27)]
 
@@ -159,7 +159,7 @@ def _usual_data_dir() -> Path:
 
 
 class Config(Section, frozen=True):
-    device: TopicLevel = field(default_factory=_host_name)
+    device: PlainWord = field(default_factory=_host_name)
     data_dir: Path = field(default_factory=_usual_data_dir)
     camera: CameraConfig = CameraConfig()
     recognition: RecognitionConfig = RecognitionConfig()

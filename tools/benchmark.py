@@ -60,9 +60,7 @@ def video_table(args, folder):
         config = Config(data_dir=folder / name)
         config.data_dir.mkdir()
         if with_sface:
-            (config.data_dir / "models").symlink_to(
-                face_sets.with_sface(args).absolute() / "models"
-            )
+            face_sets.lend_sface(args, config.data_dir)
         with Edgeface(config) as app:
             nuaa_video.enrol(app, nuaa_video.cast(args.data)[0])
         times[name] = edgeface_ms(config, video)

@@ -52,6 +52,10 @@ def with_sface(args):
     return folder
 
 
+def lend_sface(args, data_dir):
+    (data_dir / "models").symlink_to(with_sface(args).absolute() / "models")
+
+
 @dataclass
 class FaceSet:
     """One row a photo. `flaws` is "no_face" where none was found, and "" where it is usable."""

@@ -25,12 +25,12 @@ PRINT_FPS, PRINT_FRAMES = 10, 20
 class Door:
     def __init__(self, args):
         self._models = Models(Config(data_dir=face_sets.with_sface(args)))
-        self._installed = face_sets.with_sface(args) / "models"
+        self._args = args
 
     def outcomes(self, enrol, clips):
         """For each clip: whether the member was identified, and when they were granted, if ever."""
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "models").symlink_to(self._installed.absolute())
+            face_sets.lend_sface(self._args, Path(folder))
             config = Config(data_dir=Path(folder), door=DoorConfig())
             try:
                 with Edgeface(config, self._models) as app:

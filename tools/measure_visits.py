@@ -47,9 +47,7 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 config = Config(data_dir=Path(folder))
                 if with_sface:
-                    Path(folder, "models").symlink_to(
-                        face_sets.with_sface(args).absolute() / "models"
-                    )
+                    face_sets.lend_sface(args, config.data_dir)
                 with Edgeface(config) as app:
                     nuaa_video.enrol(app, enrolled)
                 heard = hear(config, video)

@@ -1,7 +1,6 @@
 """The command line. Each command imports what it needs only when it runs."""
 
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
@@ -25,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # As under `| head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        console.discard_output()
         return 0
     except OSError as error:
         console.complain(f"edgeface: {error.filename or 'error'}: {error.strerror or error}")

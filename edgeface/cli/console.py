@@ -4,6 +4,7 @@ import getpass
 import io
 import json
 import logging
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
@@ -34,6 +35,11 @@ def result(args: Namespace, record: Any, line: str) -> int:
     """Report a success in the form that was asked for."""
     say_json(record) if args.json else say(line)
     return 0
+
+
+def discard_output() -> None:
+    """Once stdout's reader has gone, so that flushing it at exit does not fail too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def complain(line: str) -> None:

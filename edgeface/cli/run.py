@@ -1,9 +1,7 @@
 """`run` and `demo`."""
 
 import logging
-import os
 import signal
-import sys
 import threading
 from argparse import Namespace
 
@@ -58,7 +56,7 @@ def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
             else:
                 console.say(console.event_line(event))
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            console.discard_output()
             stop.set()
 
     with Daemon(config, show, source) as daemon:

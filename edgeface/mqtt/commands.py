@@ -7,11 +7,11 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import Meta
 
+from edgeface.config import PlainWord
 from edgeface.errors import EdgefaceError
 from edgeface.mqtt.topics import Message, Topics
 from edgeface.store.database import Database
@@ -25,13 +25,11 @@ _PAGE = 500
 
 log = logging.getLogger(__name__)
 
-_Word = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")]
-
 
 class Command(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    id: _Word
+    id: PlainWord
     time: int  # Seconds since 1970.
-    command: _Word
+    command: PlainWord
     person: str = ""
     signature: str = ""
 

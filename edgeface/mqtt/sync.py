@@ -185,8 +185,7 @@ class Sync:
         return hashlib.sha256(msgspec.msgpack.encode(self._ours, order="sorted")).digest()
 
     def _heed_summary(self, theirs: bytes | None) -> None:
-        ours = self._summary()
-        if theirs in (None, ours) or not self._is_current:
+        if theirs is None or not self._is_current or theirs == (ours := self._summary()):
             return
         if self._disagreement[0] != ours or len(self._disagreement[1]) > _BATCH:
             self._disagreement, self._pause_s = (ours, set()), SUMMARY_EVERY_S
@@ -194,4 +193,4 @@ class Sync:
         if theirs in self._disagreement[1] and time.monotonic() - self._read_at_s > self._pause_s:
             self._pause_s = min(self._pause_s * 2, _LONGEST_PAUSE_S)
             self._must_read_all.set()
-        self._disagreement[1].add(theirs or b"")
+        self._disagreement[1].add(theirs)

@@ -20,6 +20,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from edgeface.errors import EdgefaceError
 from edgeface.passwords import SALT_BYTES, derive_key
 from edgeface.store.database import FILE_NAME, Database
+from edgeface.store.history import EVENT_COLUMNS
 from edgeface.store.people import People, new_person
 
 FORMAT = 1
@@ -147,7 +148,6 @@ class Restore:
                 )
 
 
-_EVENT_COLUMNS = "id, type, time, device, visit, person, name, score, matcher, reason, count"
 _RESTORE = (
     *(f"DELETE FROM main.{table}" for table in ("people", "groups", "shared")),
     *(
@@ -162,7 +162,7 @@ _RESTORE = (
         JOIN main.samples AS new ON (new.person, new.digest) = (old.person, old.digest)""",
     "INSERT OR IGNORE INTO main.erased SELECT * FROM backup.erased",
     "INSERT OR IGNORE INTO main.settings SELECT * FROM backup.settings WHERE key = 'admin_password'",
-    f"""INSERT INTO main.events ({_EVENT_COLUMNS}) SELECT {_EVENT_COLUMNS} FROM backup.events AS old
+    f"""INSERT INTO main.events ({EVENT_COLUMNS}) SELECT {EVENT_COLUMNS} FROM backup.events AS old
         WHERE NOT EXISTS (SELECT 1 FROM main.events WHERE time = old.time AND id = old.id) ORDER BY seq""",
     """UPDATE main.events SET person = NULL, name = NULL, score = NULL
         WHERE person IN (SELECT person FROM main.erased)""",

@@ -11,7 +11,7 @@ from edgeface.events import Event, timestamp
 from edgeface.store.database import Database
 
 _FIELDS = Event.__struct_fields__[1:]
-_COLUMNS = ", ".join(_FIELDS)
+EVENT_COLUMNS = ", ".join(_FIELDS)
 _PAGE = 2000
 
 
@@ -44,7 +44,7 @@ class History:
     def append(self, events: Sequence[Event], unsent: bool) -> None:
         with self._database.writing() as connection:
             connection.executemany(
-                f"INSERT INTO events ({_COLUMNS}, unsent) VALUES ({'?, ' * len(_FIELDS)}?)",
+                f"INSERT INTO events ({EVENT_COLUMNS}, unsent) VALUES ({'?, ' * len(_FIELDS)}?)",
                 [(*msgspec.structs.astuple(self._as_kept(event))[1:], unsent) for event in events],
             )
 
@@ -62,7 +62,7 @@ class History:
             )
 
     def unsent(self, device: str) -> list[Event]:
-        sql = f"SELECT {_COLUMNS} FROM events WHERE unsent AND device = ? ORDER BY +seq"
+        sql = f"SELECT {EVENT_COLUMNS} FROM events WHERE unsent AND device = ? ORDER BY +seq"
         return [Event(1, *row) for row in self._database.query(sql, device)]
 
     def newest(
@@ -105,6 +105,6 @@ class History:
         self, wanted: EventFilter, bound: str, position: int, order: str, limit: int
     ) -> list[tuple[int, Event]]:
         where, values = wanted.as_sql()
-        sql = f"SELECT seq, {_COLUMNS} FROM events WHERE {where} AND {bound} ORDER BY seq {order}"
+        sql = f"SELECT seq, {EVENT_COLUMNS} FROM events WHERE {where} AND {bound} ORDER BY seq {order}"
         rows = self._database.query(f"{sql} LIMIT ?", *values, position, limit)
         return [(row[0], Event(1, *row[1:])) for row in rows]

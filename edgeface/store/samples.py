@@ -25,27 +25,25 @@ class Samples:
 
     def add(self, person_id: str, sample: Sample, templates: Mapping[str, bytes]) -> bool:
         """False if the person already has this very sample. Templates are keyed by model."""
-        with self._database.revising() as connection:
+        with self._database.revising():
             digests = self._database.query("SELECT digest FROM samples WHERE person = ?", person_id)
             if (sample.digest,) in digests:
                 return False
             if len(digests) >= MOST_SAMPLES_EACH:
                 raise PhotoError("too_many", f"this person already has {MOST_SAMPLES_EACH} photos")
-            added = connection.execute(
-                "INSERT INTO samples (person, digest, points, jpeg) VALUES (?, ?, ?, ?)",
-                (person_id, sample.digest, sample.points, sample.jpeg),
-            )
+            sample_id = self.take_in(person_id, sample)
             for model, vector in templates.items():
-                self.cache(model, {int(added.lastrowid or 0): vector})
+                self.cache(model, {sample_id: vector})
         return True
 
-    def take_in(self, person_id: str, sample: Sample) -> None:
-        """From another door. The limit is not applied, since all doors must end up alike."""
+    def take_in(self, person_id: str, sample: Sample) -> int:
+        """With no limit, since all doors must end up alike. Returns the id, if the sample is new."""
         with self._database.revising() as connection:
-            connection.execute(
+            added = connection.execute(
                 "INSERT OR IGNORE INTO samples (person, digest, points, jpeg) VALUES (?, ?, ?, ?)",
                 (person_id, sample.digest, sample.points, sample.jpeg),
             )
+        return added.lastrowid or 0
 
     def of(self, person_id: str) -> dict[int, Sample]:
         sql = "SELECT id, jpeg, points FROM samples WHERE person = ? ORDER BY id"

@@ -15,9 +15,7 @@ from edgeface.identity.enrolment import CAPTURES, Capture, Enrolled, subject_of
 from edgeface.store.people import clean_name
 from edgeface.store.samples import Samples
 from edgeface.web.context import Context
-from edgeface.web.requests import body, whole_number
-
-_PAGE, _LARGEST_PAGE = 50, 500
+from edgeface.web.requests import body, page_size, whole_number
 
 
 class _Changes(msgspec.Struct, forbid_unknown_fields=True):
@@ -41,9 +39,7 @@ def people_routes(context: Context) -> Blueprint:
     @routes.get("/people")
     def search() -> Response:
         text = request.args.get("search", "")
-        found = people.all(
-            text, min(whole_number("limit", _PAGE), _LARGEST_PAGE), whole_number("offset", 0)
-        )
+        found = people.all(text, page_size(), whole_number("offset", 0))
         return jsonify(people=[person.public() for person in found], total=people.count(text))
 
     @routes.get("/people/<person_id>")

@@ -6,6 +6,7 @@ import msgspec
 from flask import abort, request
 
 _MOST_JSON_BYTES = 20_000
+_PAGE, _LARGEST_PAGE = 50, 500
 _Body = TypeVar("_Body")
 
 
@@ -18,6 +19,10 @@ def body(kind: type[_Body]) -> _Body:
         return msgspec.json.decode(request.get_data(), type=kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         abort(400, f"The request is malformed: {error}.")
+
+
+def page_size() -> int:
+    return min(whole_number("limit", _PAGE), _LARGEST_PAGE)
 
 
 def whole_number(name: str, default: int) -> int:

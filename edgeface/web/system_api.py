@@ -19,9 +19,7 @@ from edgeface.web.context import Context
 from edgeface.web.kiosk import picture
 from edgeface.web.login import set_password
 from edgeface.web.reasons import WHY
-from edgeface.web.requests import body, whole_number
-
-_PAGE, _LARGEST_PAGE = 50, 500
+from edgeface.web.requests import body, page_size, whole_number
 
 
 class _Backup(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,7 +45,7 @@ def log_routes(context: Context) -> Blueprint:
 
     @routes.get("/events")
     def events() -> Response:
-        limit = min(whole_number("limit", _PAGE), _LARGEST_PAGE)
+        limit = page_size()
         page = history.newest(wanted(), limit, whole_number("before", 0))
         listed = [msgspec.to_builtins(e) | {"why": WHY.get(e.reason or "")} for _, e in page]
         return jsonify(events=listed, before=page[-1][0] if page and len(page) == limit else None)

@@ -60,6 +60,18 @@ class Residual(nn.Module):
         return torch.relu(x + self.body(x))
 
 
+def crop_stem():
+    """From a small crop in any light to 64 channels at an eighth of its size."""
+    return [
+        nn.InstanceNorm2d(1, eps=1e-3),
+        conv(1, 16, 2, size=5),
+        conv(16, 32, 2),
+        Residual(32),
+        conv(32, 64, 2),
+        Residual(64),
+    ]
+
+
 class Exact(nn.Module):
     """Runs a layer in float32: bfloat16 has too few digits for a coordinate."""
 

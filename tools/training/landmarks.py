@@ -9,9 +9,19 @@ from torch import nn
 from torch.nn import functional
 
 from edgeface.vision.geometry import Placement
-from edgeface.vision.landmarks import FACE_PX, FACE_SPANS, TURN_UNIT_DEG
+from edgeface.vision.landmarks import FACE_PX, FACE_SPANS, TURN_UNIT_DEG, placement_of
 from tools.training import augment
-from tools.training.fitting import DEVICE, Exact, Residual, arguments, conv, dense, fit, labelled
+from tools.training.fitting import (
+    DEVICE,
+    Exact,
+    Residual,
+    arguments,
+    conv,
+    crop_stem,
+    dense,
+    fit,
+    labelled,
+)
 from tools.training.lookalikes import lookalike_crops
 from tools.training.marked_faces import marked_faces
 
@@ -26,12 +36,7 @@ MIRRORED = [1, 0, 2, 4, 3, 5]
 def network():
     """Six points (12, in spans), yaw, pitch, log of the expected error; logits of face, mask, blur."""
     return nn.Sequential(
-        nn.InstanceNorm2d(1, eps=1e-3),
-        conv(1, 16, 2, size=5),
-        conv(16, 32, 2),
-        Residual(32),
-        conv(32, 64, 2),
-        Residual(64),
+        *crop_stem(),
         conv(64, 96, 2),
         Residual(96),
         dense(96 * 3 * 3, 128),
@@ -42,7 +47,7 @@ def network():
 def load_faces(data, work):
     faces = []
     for luma, points, face in marked_faces(data, work):
-        place = Placement.of(points[0], points[1], points[5])
+        place = placement_of(points)
         turn = np.array([face["yaw"], face["pitch"]]) / TURN_UNIT_DEG
         crop = place.crop(luma, KEPT_PX, KEPT_SPANS)
         faces.append((crop, (points - place.centre) / place.axis, turn))

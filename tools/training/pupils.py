@@ -5,9 +5,9 @@ import torch
 from torch import nn
 
 from edgeface.vision.geometry import Placement
-from edgeface.vision.landmarks import EYE_PX, EYE_SPANS
+from edgeface.vision.landmarks import EYE_PX, EYE_SPANS, placement_of
 from tools.training import augment
-from tools.training.fitting import DEVICE, Exact, Residual, arguments, conv, dense, fit
+from tools.training.fitting import DEVICE, Exact, arguments, crop_stem, dense, fit
 from tools.training.marked_faces import marked_faces
 
 BATCH = 128
@@ -17,12 +17,7 @@ KEPT_PX, KEPT_SPANS = 64, 1.4
 def network():
     """The pupil's offset from the patch's centre, in spans."""
     return nn.Sequential(
-        nn.InstanceNorm2d(1, eps=1e-3),
-        conv(1, 16, 2, size=5),
-        conv(16, 32, 2),
-        Residual(32),
-        conv(32, 64, 2),
-        Residual(64),
+        *crop_stem(),
         dense(64 * 4 * 4, 64),
         Exact(nn.Linear(64, 2)),
     )
@@ -31,7 +26,7 @@ def network():
 def load_eyes(data, work):
     eyes = []
     for luma, points, face in marked_faces(data, work):
-        axis = Placement.of(points[0], points[1], points[5]).axis
+        axis = placement_of(points).axis
         if abs(axis) >= 24 and abs(face["yaw"]) < 50:
             right, left = (Placement(p, axis).crop(luma, KEPT_PX, KEPT_SPANS) for p in points[:2])
             eyes += [right, cv2.flip(left, 1)]
