@@ -18,6 +18,7 @@ MODEL_FILE = "model.onnx"
 MANIFEST_FILE = "bundle.json"
 CALIBRATION_FILE = "calibration.json"
 
+_LARGE_INPUT = 200_000  # The memory that a larger one took, as a photo does, is given back.
 _Record = TypeVar("_Record")
 _PACKAGE = Path(__file__).parent
 _IN_WHEEL = _PACKAGE / "bundled_models"
@@ -66,14 +67,17 @@ class Bundle:
             raise _damaged(folder, "its checksum does not match")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False  # One large photo would stay resident for good.
+        options.enable_mem_pattern = False  # It keeps a plan for each size of input ever seen.
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._shrinking = onnxruntime.RunOptions()
+        self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._input = self._session.get_inputs()[0].name
         self._outputs = [self._session.get_outputs()[0].name]
 
     def __call__(self, batch: Floats) -> Floats:
-        return np.asarray(self._session.run(self._outputs, {self._input: batch})[0])
+        options = self._shrinking if batch.size > _LARGE_INPUT else None
+        return np.asarray(self._session.run(self._outputs, {self._input: batch}, options)[0])
 
 
 def read_manifest(folder: Path) -> Manifest:
