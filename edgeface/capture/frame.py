@@ -8,12 +8,21 @@ import cv2
 
 from edgeface.arrays import Picture
 
+# Past this, taking each crop in colour costs less than making all of the picture grey.
+_MOST_PIXELS_MADE_GREY = 600_000
+
+
+def grey(picture: Picture) -> Picture:
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+
 
 class Frame:
-    """The loop runs on luma. Colour is made only when enrolment or SFace asks for it."""
+    """The loop crops from `picture`, which is grey or BGR. The other forms are made on demand."""
 
-    def __init__(self, luma: Picture, colour: Callable[[], Picture], time_s: float = 0.0) -> None:
-        self.luma = luma
+    def __init__(
+        self, picture: Picture, colour: Callable[[], Picture], time_s: float = 0.0
+    ) -> None:
+        self.picture = picture
         self.time_s = time_s  # Monotonic for a camera; the position in the recording for a file.
         self._colour = colour
 
@@ -22,7 +31,12 @@ class Frame:
         """From a grey or a BGR picture."""
         if picture.ndim == 2:
             return cls(picture, lambda: cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR), time_s)
-        return cls(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), lambda: picture, time_s)
+        is_large = picture.size > 3 * _MOST_PIXELS_MADE_GREY
+        return cls(picture if is_large else grey(picture), lambda: picture, time_s)
+
+    @cached_property
+    def luma(self) -> Picture:
+        return grey(self.picture)
 
     @cached_property
     def bgr(self) -> Picture:

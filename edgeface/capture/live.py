@@ -94,5 +94,5 @@ class LiveSource:
 
     def _has_altered(self, frame: Frame) -> bool:
         """A working sensor's noise alters some pixels, unless it is too dark to see anything."""
-        before, self._glimpse = self._glimpse, frame.luma[::16, ::16].copy()
+        before, self._glimpse = self._glimpse, frame.picture[::16, ::16].copy()
         return not np.array_equal(before, self._glimpse) or int(before.max()) < 20

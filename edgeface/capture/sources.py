@@ -1,7 +1,6 @@
 """Opens a source by its name, and aims it as the config says."""
 
 import importlib.util
-from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -34,7 +33,7 @@ def open_source(config: CameraConfig, faults: Faults) -> Source:
     else:
         source = VideoFile(Path(name))
     if config.rotate or config.mirror or config.region:
-        return _Aimed(source, lambda picture: _aim(picture, config))
+        return _Aimed(source, config)
     return source
 
 
@@ -52,9 +51,9 @@ def _aim(picture: Picture, config: CameraConfig) -> Picture:
 
 
 class _Aimed:
-    def __init__(self, source: Source, aim: Callable[[Picture], Picture]) -> None:
+    def __init__(self, source: Source, config: CameraConfig) -> None:
         self._source = source
-        self._aim = aim
+        self._config = config
         self.is_live = source.is_live
 
     def now_s(self) -> float:
@@ -64,7 +63,10 @@ class _Aimed:
         frame = self._source.read(not_before_s)
         if frame is None:
             return None
-        return Frame(self._aim(frame.luma), lambda: self._aim(frame.bgr), frame.time_s)
+        config = self._config
+        # Turning moves every pixel, which is cheaper in grey. A region alone costs nothing.
+        picture = frame.luma if config.rotate or config.mirror else frame.picture
+        return Frame(_aim(picture, config), lambda: _aim(frame.bgr, config), frame.time_s)
 
     def close(self) -> None:
         self._source.close()

@@ -58,10 +58,10 @@ class Challenge:
                 self.failure = "not_certain" if self._proofs else "not_live"
             elif not probe.flaw:
                 self._references += 1
-                self._following = track, probe, Parallax(probe.frame.luma, probe.face)
+                self._following = track, probe, Parallax(probe.frame.picture, probe.face)
             return
         _, reference, parallax = self._following
-        turn = parallax.step(probe.frame.luma, probe.face)
+        turn = parallax.step(probe.frame.picture, probe.face)
         # Turning to one's own left moves the nose to the picture's right.
         turned = {1: "left", -1: "right"}.get(-turn if self._is_mirrored else turn)
         if turned and self.direction not in (None, turned):

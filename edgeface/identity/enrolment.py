@@ -64,7 +64,7 @@ class Capture:
         return len(self.probes) >= CAPTURES
 
     def offer(self, frame: Frame) -> None:
-        faces = self._models.finder.in_frame(frame.luma)
+        faces = self._models.finder.in_frame(frame.picture)
         try:
             probe = subject_of([Probe(self._models, frame, face) for face in faces])
             if self.probes and all(p.signature @ probe.signature < SAME_FACE for p in self.probes):

@@ -56,7 +56,7 @@ class Probe:
     @cached_property
     def shot(self) -> Shot:
         return Shot(
-            self.frame, self._models.finder.landmarks.refine_pupils(self.frame.luma, self.face)
+            self.frame, self._models.finder.landmarks.refine_pupils(self.frame.picture, self.face)
         )
 
     @property

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgeface.arrays import Floats, Picture
-from edgeface.vision.geometry import Placement, halve, log_luma, shrink
+from edgeface.capture.frame import grey
+from edgeface.vision.geometry import Box, Placement, halve, log_luma, shrink
 
 CELL_PX = 8
 SMALLEST_SPAN_PX = 4.2
@@ -37,16 +38,29 @@ class Detector:
         self._network = network
 
     def search(
-        self, luma: Picture, smallest_face: float = DOOR_RANGE, least_score: float = 0.1
+        self,
+        picture: Picture,
+        smallest_face: float = DOOR_RANGE,
+        window: Box | None = None,
+        least_score: float = 0.1,
     ) -> list[Placement]:
-        """Likely faces, best first. `smallest_face` is a share of the picture's height."""
-        height, width = luma.shape
+        """Likely faces, best first. `smallest_face` is a share of the whole picture's height."""
+        height, width = picture.shape[:2]
         scale = SMALLEST_SPAN_PX * _HEAD_SPANS / (smallest_face * height)
         scale = min(scale, _WIDEST_LEVEL_PX / max(height, width))
+        if window is None:
+            return self._propose(picture, scale, least_score)
+        rows, columns = window.slices()
+        corner = complex(columns.start, rows.start)
+        found = self._propose(picture[rows, columns], scale, least_score)
+        return [Placement(place.centre + corner, place.axis) for place in found]
+
+    def _propose(self, picture: Picture, scale: float, least_score: float) -> list[Placement]:
+        height, width = picture.shape[:2]
         levels, sheet_shape = _lay_out(round(width * scale), round(height * scale))
         if not levels:
             return []
-        planes = self._network(log_luma(_draw_sheet(luma, levels, sheet_shape))[None, None])[0]
+        planes = self._network(log_luma(_draw_sheet(picture, levels, sheet_shape))[None, None])[0]
         rows, columns = np.nonzero(planes[0] >= _logit(least_score))
         cells = zip(
             planes[:, rows, columns].T.tolist(), columns.tolist(), rows.tolist(), strict=True
@@ -87,9 +101,9 @@ def _lay_out(width: int, height: int) -> tuple[tuple[_Level, ...], tuple[int, in
     return tuple(levels), (bottom + CELL_PX // 2, right + CELL_PX // 2)
 
 
-def _draw_sheet(luma: Picture, levels: tuple[_Level, ...], shape: tuple[int, int]) -> Picture:
+def _draw_sheet(picture: Picture, levels: tuple[_Level, ...], shape: tuple[int, int]) -> Picture:
     sheet = np.full(shape, GUTTER_LUMA, np.uint8)
-    picture = shrink(luma, levels[0].width, levels[0].height)
+    picture = grey(shrink(picture, levels[0].width, levels[0].height))
     for level in levels:
         sheet[level.y : level.y + level.height, level.x : level.x + level.width] = picture
         picture = halve(picture)

@@ -20,9 +20,9 @@ class FaceFinder:
         self.detector = Detector(Bundle(SHIPPED / "detector"))
         self.landmarks = Landmarks(Bundle(SHIPPED / "landmarks"), Bundle(SHIPPED / "pupils"))
 
-    def in_frame(self, luma: Picture) -> list[Face]:
+    def in_frame(self, picture: Picture) -> list[Face]:
         """Faces at door range."""
-        return self.confirm(luma, self.detector.search(luma, DOOR_RANGE), ())
+        return self.confirm(picture, self.detector.search(picture, DOOR_RANGE), ())
 
     def in_photo(self, luma: Picture) -> list[Face]:
         """A finer search, largest face first."""
@@ -46,12 +46,14 @@ class FaceFinder:
             else []
         )
 
-    def confirm(self, luma: Picture, guesses: list[Placement], known: Sequence[Face]) -> list[Face]:
+    def confirm(
+        self, picture: Picture, guesses: list[Placement], known: Sequence[Face]
+    ) -> list[Face]:
         """The guesses that hold a face, other than the known ones."""
         faces = list(known)
         for guess in guesses:
             if not overlaps(guess, faces):
-                face = self.landmarks.settle(luma, guess, _SETTLED_SPANS)
+                face = self.landmarks.settle(picture, guess, _SETTLED_SPANS)
                 if face.presence > _SURE and not overlaps(face.place, faces):
                     faces.append(face)
         return faces[len(known) :]

@@ -4,16 +4,32 @@ Points are complex numbers, so one multiplication both turns and scales them.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from edgeface.arrays import Floats, Picture, Points
+from edgeface.capture.frame import grey
 
 FACE_WIDTH_SPANS = 2.2
 FACE_HEIGHT_SPANS = 2.9
 _EYES_PER_MOUTH_DROP = 0.9
 _LOG_LUMA = np.log((np.arange(256) + 12) / 112).astype(np.float32)
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def slices(self, across: float = 1, down: float = 1) -> tuple[slice, slice]:
+        """The rows and columns that it touches, in a picture scaled by those factors."""
+        return (
+            slice(max(int(self.top * down), 0), max(int(self.bottom * down) + 1, 0)),
+            slice(max(int(self.left * across), 0), max(int(self.right * across) + 1, 0)),
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +59,10 @@ class Placement:
         middle = self.centre - 0.2j * self.axis
         return middle.real - width / 2, middle.imag - height / 2, width, height
 
+    def around(self, reach_spans: float) -> Box:
+        x, y, reach = self.centre.real, self.centre.imag, reach_spans * self.span
+        return Box(x - reach, y - reach, x + reach, y + reach)
+
     def spans_from(self, other: "Placement") -> float:
         return abs(self.centre - other.centre) / max(self.span, other.span)
 
@@ -53,6 +73,9 @@ class Placement:
     def crop(self, picture: Picture, side_px: int, spans: float) -> Picture:
         """An upright square, `spans` wide, around the centre."""
         return sample_square(picture, self.centre, self.axis * spans / side_px, side_px)
+
+    def grey_crop(self, picture: Picture, side_px: int, spans: float) -> Picture:
+        return grey(self.crop(picture, side_px, spans))
 
 
 def sample_square(picture: Picture, centre: complex, step: complex, side_px: int) -> Picture:

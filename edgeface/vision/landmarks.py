@@ -44,21 +44,21 @@ class Landmarks:
         self._face_network = face_network
         self._pupil_network = pupil_network
 
-    def settle(self, luma: Picture, guess: Placement, within_spans: float) -> Face:
+    def settle(self, picture: Picture, guess: Placement, within_spans: float) -> Face:
         """Mark the face near `guess`, looking again until it lies that close to the crop."""
         for _ in range(_MOST_LOOKS):
-            face = self._look(luma, guess)
+            face = self._look(picture, guess)
             shift = abs(face.place.centre - guess.centre) + abs(face.place.axis - guess.axis)
             if face.presence < _HOPELESS or shift < within_spans * guess.span:
                 break
             guess = face.place
         return face
 
-    def refine_pupils(self, luma: Picture, face: Face) -> Face:
+    def refine_pupils(self, picture: Picture, face: Face) -> Face:
         """Look closely at each eye. Matching needs this precision; following a face does not."""
         axis = face.place.axis
         right, left = (
-            Placement(pupil, axis).crop(luma, EYE_PX, EYE_SPANS)
+            Placement(pupil, axis).grey_crop(picture, EYE_PX, EYE_SPANS)
             for pupil in face.points[:2].tolist()
         )
         eyes = log_luma(np.vstack([right, left[:, ::-1]])).reshape(2, 1, EYE_PX, EYE_PX)
@@ -68,8 +68,8 @@ class Landmarks:
         points[LEFT_PUPIL] += complex(-left_x, left_y) * axis
         return replace(face, points=points, place=placement_of(points))
 
-    def _look(self, luma: Picture, guess: Placement) -> Face:
-        crop = log_luma(guess.crop(luma, FACE_PX, FACE_SPANS))
+    def _look(self, picture: Picture, guess: Placement) -> Face:
+        crop = log_luma(guess.grey_crop(picture, FACE_PX, FACE_SPANS))
         output = self._face_network(crop[None, None])[0].astype(np.float64)
         points = guess.centre + guess.axis * output[:12].view(np.complex128)
         yaw, pitch, log_doubt, presence, covered, blurred = output[12:].tolist()

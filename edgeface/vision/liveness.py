@@ -42,8 +42,8 @@ class _View:
 class Parallax:
     """Follows one face from a reference frame. It must be given every frame of an unbroken track."""
 
-    def __init__(self, luma: Picture, face: Face) -> None:
-        self._reference = _view(luma, face)
+    def __init__(self, picture: Picture, face: Face) -> None:
+        self._reference = _view(picture, face)
         self._ring = self._reference.nose + np.append(0, _RING)
         self._flow = np.zeros(len(self._ring), complex)
         self._history = [0.0]
@@ -54,9 +54,9 @@ class Parallax:
         """The face no longer matches the reference, so nothing more can be learnt from it."""
         return self._misses > _MOST_MISSES
 
-    def step(self, luma: Picture, face: Face) -> int:
+    def step(self, picture: Picture, face: Face) -> int:
         """+1 or -1 once the nose has moved right or left in the picture as only a head's can."""
-        score = self._measure(_view(luma, face))
+        score = self._measure(_view(picture, face))
         if score is None:
             self._misses += 1
             return 0
@@ -101,10 +101,12 @@ def _steady_turn(history: list[float]) -> int:
     return sign if len(rise) >= _LEAST_STEPS and rise.max() <= reached * _LARGEST_STEP else 0
 
 
-def _view(luma: Picture, face: Face) -> _View:
+def _view(picture: Picture, face: Face) -> _View:
     """Upright, and with the light divided out, so that a moving shadow is not taken for motion."""
     place = face.place
-    logs = cv2.GaussianBlur(log_luma(place.crop(luma, _SIDE_PX, _SIDE_PX / _SPAN_PX)), (5, 5), 0.8)
+    logs = cv2.GaussianBlur(
+        log_luma(place.grey_crop(picture, _SIDE_PX, _SIDE_PX / _SPAN_PX)), (5, 5), 0.8
+    )
     detail = logs - cv2.blur(logs, (15, 15))
     picture = detail / (cv2.blur(np.abs(detail), (21, 21)) + 0.01) * 35 + 128
     nose = place.in_crop(face.points, _SIDE_PX, _SIDE_PX / _SPAN_PX)[NOSE]

@@ -6,42 +6,47 @@ import cv2
 import numpy as np
 
 from edgeface.arrays import Picture
-from edgeface.vision.geometry import Placement, log_luma, shrink
+from edgeface.capture.frame import grey
+from edgeface.vision.geometry import Box, Placement, log_luma, shrink
 
 _COLUMNS, _ROWS = 48, 36
 _CHANGE = 0.12  # In log luma, so that a dim scene is watched as keenly as a bright one.
-_LEAST_CELLS = 3  # The smallest face in range covers about nine.
+_NOISE_LEVELS = 6  # In the dark, a sensor's noise alone would pass for that much change.
+_MARGIN_CELLS = 4  # Only a part of a head may have moved, and the detector needs all of it.
 
 
-class MotionGate:
-    def __init__(self) -> None:
-        self._reference = self._latest = np.zeros((_ROWS, _COLUMNS), np.float32)
-        self._changed = np.ones((_ROWS, _COLUMNS), bool)
-        self._cells_per_px = (1.0, 1.0)
+class Glimpse:
+    """A picture as a few cells of brightness."""
 
-    def moved(self, luma: Picture, followed: Iterable[Placement]) -> bool:
-        """Whether anything but the followed heads differs from the reference."""
-        self._cells_per_px = _COLUMNS / luma.shape[1], _ROWS / luma.shape[0]
-        self._latest = log_luma(shrink(luma, _COLUMNS, _ROWS))
-        self._changed = cv2.absdiff(self._latest, self._reference) > _CHANGE
-        elsewhere = self._changed.copy()
-        for place in followed:
-            elsewhere[self._cells(place, reach_spans=2.5)] = False
-        return int(np.count_nonzero(elsewhere)) >= _LEAST_CELLS
+    def __init__(self, picture: Picture) -> None:
+        self.height, self.width = picture.shape[:2]
+        self.levels = grey(shrink(picture, _COLUMNS, _ROWS))
+        self.logs = log_luma(self.levels)
 
-    def moved_at(self, place: Placement) -> bool:
-        return bool(self._changed[self._cells(place, reach_spans=0.8)].any())
 
-    def accept(self) -> None:
-        """Make the picture last seen the reference."""
-        self._reference = self._latest
+class Change:
+    def __init__(self, before: Glimpse, now: Glimpse) -> None:
+        self._changed = cv2.absdiff(now.logs, before.logs) > _CHANGE
+        self._changed &= cv2.absdiff(now.levels, before.levels) > _NOISE_LEVELS
+        self._across, self._down = _COLUMNS / now.width, _ROWS / now.height
 
-    def _cells(self, place: Placement, reach_spans: float) -> tuple[slice, slice]:
-        def between(middle: float, scale: float) -> slice:
-            reach = reach_spans * place.span
-            return slice(
-                max(int((middle - reach) * scale), 0), max(int((middle + reach) * scale) + 1, 0)
-            )
+    def outside(self, ignored: Iterable[Box], least_cells: int) -> Box | None:
+        """A box round all that changed elsewhere, or None if too little did."""
+        elsewhere = self._changed.astype(np.uint8)
+        for box in ignored:
+            elsewhere[self._cells(box)] = 0
+        if cv2.countNonZero(elsewhere) < least_cells:
+            return None
+        x, y, columns, rows = cv2.boundingRect(elsewhere)
+        return Box(
+            (x - _MARGIN_CELLS) / self._across,
+            (y - _MARGIN_CELLS) / self._down,
+            (x + columns + _MARGIN_CELLS) / self._across,
+            (y + rows + _MARGIN_CELLS) / self._down,
+        )
 
-        across, down = self._cells_per_px
-        return between(place.centre.imag, down), between(place.centre.real, across)
+    def touches(self, place: Placement) -> bool:
+        return bool(self._changed[self._cells(place.around(0.8))].any())
+
+    def _cells(self, box: Box) -> tuple[slice, slice]:
+        return box.slices(self._across, self._down)

@@ -46,7 +46,9 @@ class Shot:
 
     @cached_property
     def upright(self) -> Picture:
-        return self.face.place.crop(self.frame.luma, UPRIGHT_PX, UPRIGHT_PX / UPRIGHT_SPAN_PX)
+        return self.face.place.grey_crop(
+            self.frame.picture, UPRIGHT_PX, UPRIGHT_PX / UPRIGHT_SPAN_PX
+        )
 
     @property
     def upright_points(self) -> Points:
@@ -63,14 +65,14 @@ class Shot:
 
     def head(self, side_px: int, spans: float) -> Picture:
         """An upright square round the middle of the head, which stays put as the head turns."""
-        return self.by_eyes(0.15, behind_spans=1.0).crop(self.frame.luma, side_px, spans)
+        return self.by_eyes(0.15, behind_spans=1.0).grey_crop(self.frame.picture, side_px, spans)
 
     @cached_property
     def flaw(self) -> Flaw | None:
         face = self.face
         if face.place.span < LEAST_SPAN_PX:
             return "too_small"
-        height, width = self.frame.luma.shape
+        height, width = self.frame.picture.shape[:2]
         points = face.points[PUPILS_AND_MOUTH].tolist()
         if not all(0 <= point.real < width and 0 <= point.imag < height for point in points):
             return "cut_off"

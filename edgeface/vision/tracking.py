@@ -2,71 +2,100 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 
 from edgeface.arrays import Picture
 from edgeface.vision.detector import DOOR_RANGE
 from edgeface.vision.finder import FaceFinder, overlaps
-from edgeface.vision.geometry import Placement
+from edgeface.vision.geometry import Box, Placement
 from edgeface.vision.landmarks import Face
-from edgeface.vision.motion import MotionGate
+from edgeface.vision.motion import Change, Glimpse
 
 MOST_TRACKS = 16
 _STILL_THERE = 0.5
 _FOLLOWED_SPANS = 0.3
-# Seconds between searches.
-_SWEEP = 1.0
-_WHEN_MOVING = 0.09
-_BESIDE_A_FACE = 0.39
-_FORGET_EVERY_SWEEPS = 4
-_SMALLEST_WHEN_MOVING = 0.13  # Of the height. A smaller face waits for the next sweep.
+# Seconds between searches: of everything, finely where anything changed, and quickly where much did.
+_WHOLE_EVERY_S = 4.0
+_FINE_EVERY_S = 1.0
+_QUICK_EVERY_S = 0.09
+# A face that is smaller, as a share of the height, or that scores lower waits for a fine search.
+_QUICK_SMALLEST, _QUICK_LEAST_SCORE = 0.13, 0.3
+_QUICK_LEAST_CELLS = 3  # The smallest face in range covers about nine.
+# Beside a followed face, motion that goes on gets a quick search only this often, after a burst.
+_RATIONED_EVERY_S = 0.39
+_BURST = 6
 
 
 class Tracker:
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
-        self._gate = MotionGate()
         self._faces: dict[int, Face] = {}
         self._numbers = itertools.count(1)
-        self._searched_s = self._swept_s = -math.inf
-        self._sweeps = 0
-        self._turned_down: list[Placement] = []
+        self._whole_s = self._fine_s = self._quick_s = self._ration_s = -math.inf
+        self._seen: tuple[Glimpse, Glimpse] | None = None  # By the last fine and quick searches.
 
-    def step(self, luma: Picture, now_s: float) -> dict[int, Face]:
+    def step(self, picture: Picture, now_s: float) -> dict[int, Face]:
         """The faces in view, by track number. A track says where a face went, never whose it is."""
         followed: dict[int, Face] = {}
         for number, before in self._faces.items():
-            face = self._finder.landmarks.settle(luma, before.place, _FOLLOWED_SPANS)
+            face = self._finder.landmarks.settle(picture, before.place, _FOLLOWED_SPANS)
             if face.presence > _STILL_THERE and not overlaps(face.place, list(followed.values())):
                 followed[number] = face
-        has_lost_one, self._faces = len(followed) < len(self._faces), followed
-        found = sorted(self._search(luma, now_s, has_lost_one), key=lambda face: -face.place.span)
+        if len(followed) < len(self._faces):
+            self._whole_s = -math.inf
+        self._faces = followed
+        found = sorted(self._search(picture, now_s), key=lambda face: -face.place.span)
         for face in found[: MOST_TRACKS - len(followed)]:
             followed[next(self._numbers)] = face
         return followed
 
-    def _search(self, luma: Picture, now_s: float, has_lost_one: bool) -> list[Face]:
-        known = list(self._faces.values())
-        is_sweep_due = has_lost_one or now_s - self._swept_s >= _SWEEP
-        if not is_sweep_due and now_s - self._searched_s < (
-            _BESIDE_A_FACE if known else _WHEN_MOVING
-        ):
-            return []
-        if not self._gate.moved(luma, (face.place for face in known)) and not is_sweep_due:
-            return []
-        self._searched_s = now_s
-        self._gate.accept()
-        if not is_sweep_due:
-            guesses = self._finder.detector.search(luma, _SMALLEST_WHEN_MOVING)
-            return self._finder.confirm(luma, list(filter(self._gate.moved_at, guesses)), known)
-        self._swept_s = now_s
-        guesses = self._finder.detector.search(luma, DOOR_RANGE)
-        found = self._finder.confirm(luma, [g for g in guesses if not self._is_furniture(g)], known)
-        self._sweeps += 1
-        turned_down = [guess for guess in guesses if not overlaps(guess, known + found)]
-        self._turned_down = turned_down if self._sweeps % _FORGET_EVERY_SWEEPS else []
-        return found
+    def _search(self, picture: Picture, now_s: float) -> list[Face]:
+        if self._seen is None or now_s - self._whole_s >= _WHOLE_EVERY_S:
+            self._whole_s = self._fine_s = self._quick_s = now_s
+            self._seen = (glimpse := Glimpse(picture)), glimpse
+            return self._confirm(picture, self._finder.detector.search(picture, DOOR_RANGE))
+        if now_s - self._fine_s >= _FINE_EVERY_S:
+            return self._search_finely(picture, self._seen[0], now_s)
+        is_rationed = self._faces and now_s < self._ration_s
+        if now_s - self._quick_s >= _QUICK_EVERY_S and not is_rationed:
+            return self._search_quickly(picture, *self._seen, now_s)
+        return []
 
-    def _is_furniture(self, guess: Placement) -> bool:
-        """The last sweep turned it down, and it has not changed since the last search."""
-        was_seen = any(guess.spans_from(old) < 0.3 for old in self._turned_down)
-        return was_seen and not self._gate.moved_at(guess)
+    def _search_finely(self, picture: Picture, before: Glimpse, now_s: float) -> list[Face]:
+        change = Change(before, glimpse := Glimpse(picture))
+        window = change.outside(self._heads(), least_cells=1)
+        if window is None:
+            return []
+        self._fine_s = self._quick_s = now_s
+        self._seen = glimpse, glimpse
+        guesses = self._finder.detector.search(picture, DOOR_RANGE, window)
+        return self._confirm(picture, filter(change.touches, guesses))
+
+    def _search_quickly(
+        self, picture: Picture, fine: Glimpse, before: Glimpse, now_s: float
+    ) -> list[Face]:
+        change = Change(before, glimpse := Glimpse(picture))
+        window = change.outside(self._heads() + self._bodies(len(picture)), _QUICK_LEAST_CELLS)
+        if window is None:
+            return []
+        self._quick_s, self._seen = now_s, (fine, glimpse)
+        if self._faces:
+            earliest_s = now_s - _BURST * _RATIONED_EVERY_S
+            self._ration_s = max(self._ration_s, earliest_s) + _RATIONED_EVERY_S
+        guesses = self._finder.detector.search(picture, _QUICK_SMALLEST, window, _QUICK_LEAST_SCORE)
+        return self._confirm(picture, filter(change.touches, guesses))
+
+    def _confirm(self, picture: Picture, guesses: Iterable[Placement]) -> list[Face]:
+        return self._finder.confirm(picture, list(guesses), list(self._faces.values()))
+
+    def _heads(self) -> list[Box]:
+        return [face.place.around(2.5) for face in self._faces.values()]
+
+    def _bodies(self, height: int) -> list[Box]:
+        """Someone in front of another's chest, as a child may be, waits for a fine search."""
+        return [
+            face.place.around(3.5)._replace(
+                top=face.place.centre.imag + 1.5 * face.place.span, bottom=height
+            )
+            for face in self._faces.values()
+        ]

@@ -60,7 +60,7 @@ class LiveView:
             return None
         source, content = self._encoded
         if source is not frame:
-            picture, (height, width) = frame.bgr, frame.luma.shape
+            picture, (height, width) = frame.bgr, frame.bgr.shape[:2]
             if width > _WIDEST_PX:
                 picture = shrink(picture, _WIDEST_PX, height * _WIDEST_PX // width)
             content = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 78])[1].tobytes()

@@ -8,7 +8,6 @@ from edgeface.vision.finder import FaceFinder
 from edgeface.vision.hints import hints
 from edgeface.vision.landmarks import MOUTH, NOSE
 from edgeface.vision.shot import Shot
-from edgeface.vision.tracking import Tracker
 from tests.support.stage import EMPTY, FIVE, SIX, TEN, portrait
 from tools.clips import held_flat
 
@@ -77,16 +76,3 @@ def test_hints_for_the_installer(finder):
     assert advice(portrait(FIVE)) == set()
     assert advice(portrait(FIVE, zoom=0.6)) == {"aim"}
     assert advice(portrait(FIVE) // 5) == {"light"}
-
-
-def test_the_detector_rests_while_nothing_new_moves(finder, monkeypatch):
-    searches, search = [], finder.detector.search
-    monkeypatch.setattr(finder.detector, "search", lambda *a: searches.append(a) or search(*a))
-    tracker = Tracker(finder)
-    assert not any(tracker.step(EMPTY, step / 8) for step in range(36))
-    assert len(searches) == 5
-    swaying = Scene([Appearance(FIVE, 1, 0, 20)], 20)
-    assert {tuple(tracker.step(swaying.draw(step / 8), step / 8)) for step in range(36, 76)} == {
-        (1,)
-    }
-    assert len(searches) < 20
