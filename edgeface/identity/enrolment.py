@@ -9,6 +9,7 @@ from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.errors import PhotoError
 from edgeface.identity.crops import to_sample, to_shot
 from edgeface.identity.gallery import Gallery
+from edgeface.identity.index import Index
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import SAME_FACE
 from edgeface.matchers.base import scores
@@ -94,6 +95,7 @@ class Enrolment:
         self._database = database
         self._people = People(database)
         self._models = models
+        self._judge = models.matchers[-1]
         self._gallery = gallery
         self._budget = budget
 
@@ -119,34 +121,50 @@ class Enrolment:
         return Enrolled(person.changed(samples=person.samples + added), added, tuple(warnings))
 
     def _compare(self, person: Person | None, made: dict[str, Floats], force: bool) -> list[str]:
-        matcher = self._models.matchers[-1]
-        index, calibration = self._gallery.indexes[matcher.name], matcher.calibration
-        similar = index.above(made[matcher.checksum], calibration.threshold(_UNLIKE_RATE))
-        own = similar.pop(person.id, None) if person else None
-        warnings = []
-        first = self._models.matcher
-        itself = scores(made[first.checksum], made[first.checksum][None])[0]
-        if itself < 0.999:  # A fitted map has no place for a face that it was not fitted on.
-            warnings.append(
-                f"{first.name} needs a refit to know it: edgeface models fit {first.name}"
+        """Warnings, unless the picture is refused."""
+        template = made[self._judge.checksum]
+        similar = self._index.above(template, self._judge.calibration.threshold(_UNLIKE_RATE))
+        own_score = similar.pop(person.id, None) if person else None
+        warnings = [self._check_fitted(made[self._models.matcher.checksum])]
+        if person and person.samples and own_score is None:
+            warnings.append(self._check_unlike(person, template, force))
+        if similar:
+            warnings.append(self._check_lookalike(*next(iter(similar.items())), own_score, force))
+        return list(filter(None, warnings))
+
+    @property
+    def _index(self) -> Index:
+        return self._gallery.indexes[self._judge.name]
+
+    def _check_fitted(self, template: Floats) -> str | None:
+        """A fitted map has no place for a face that it was not fitted on."""
+        if scores(template, template[None])[0] >= 0.999:
+            return None
+        name = self._models.matcher.name
+        return f"{name} needs a refit to know it: edgeface models fit {name}"
+
+    def _check_unlike(self, person: Person, template: Floats, force: bool) -> str:
+        is_sure = self._models.has_sface and person.id in self._index.owners and not force
+        if is_sure and person.id not in self._index.above(template, _SOMEONE_ELSE):
+            raise PhotoError(
+                "someone_else",
+                f'this is not the face in the other photos of "{person.name}"; if it is, use --force',
             )
-        if person and person.samples and own is None:
-            is_sure = self._models.has_sface and person.id in index.owners and not force
-            if is_sure and person.id not in index.above(made[matcher.checksum], _SOMEONE_ELSE):
-                raise PhotoError(
-                    "someone_else",
-                    f'this is not the face in the other photos of "{person.name}"; if it is, use --force',
-                )
-            warnings.append(f'it does not resemble the other photos of "{person.name}"')
-        other_id, score = next(iter(similar.items()), ("", -math.inf))
-        is_close = score >= index.threshold(calibration, self._budget * _LOOKALIKE_BUDGET, 1)
-        if is_close and (other := self._people.with_id(other_id)):
-            is_same = score >= max(index.threshold(calibration, self._budget, 1), own or -math.inf)
-            if is_same and not force:
-                raise PhotoError(
-                    "already_enrolled",
-                    f'this face is already enrolled as "{other.name}"; '
-                    "for two people who look alike, use --force",
-                )
-            warnings.append(f'it looks like "{other.name}"; when in doubt, neither will be named')
-        return warnings
+        return f'it does not resemble the other photos of "{person.name}"'
+
+    def _check_lookalike(
+        self, other_id: str, score: float, own_score: float | None, force: bool
+    ) -> str | None:
+        close, same = (
+            self._index.threshold(self._judge.calibration, budget, 1)
+            for budget in (self._budget * _LOOKALIKE_BUDGET, self._budget)
+        )
+        if score < close or not (other := self._people.with_id(other_id)):
+            return None
+        if score >= max(same, own_score or -math.inf) and not force:
+            raise PhotoError(
+                "already_enrolled",
+                f'this face is already enrolled as "{other.name}"; '
+                "for two people who look alike, use --force",
+            )
+        return f'it looks like "{other.name}"; when in doubt, neither will be named'
