@@ -1,11 +1,15 @@
 """The small colour crop that the gallery keeps, from which any model can make a template."""
 
+import functools
+import math
+
 import cv2
 import numpy as np
 
 from edgeface.capture.frame import Frame
 from edgeface.errors import EdgefaceError
 from edgeface.store.samples import Sample
+from edgeface.vision.finder import FaceFinder
 from edgeface.vision.landmarks import Face, placement_of
 from edgeface.vision.shot import Shot
 
@@ -26,4 +30,14 @@ def to_shot(sample: Sample) -> Shot:
     if crop is None:
         raise EdgefaceError("A picture in the gallery is damaged. Restore a backup.")
     points = np.frombuffer(sample.points, "<c8").astype(np.complex128)
-    return Shot(Frame.of(crop), Face(points, placement_of(points)))
+    return _StoredShot(Frame.of(crop), Face(points, placement_of(points)))
+
+
+class _StoredShot(Shot):
+    @functools.cached_property
+    def yaw_deg(self) -> float:
+        """It is not stored, and only the published matchers ask for it."""
+        return _finder().landmarks.settle(self.frame.picture, self.face.place, math.inf).yaw_deg
+
+
+_finder = functools.cache(FaceFinder)

@@ -54,10 +54,14 @@ class Shot:
     def upright_points(self) -> Points:
         return self.face.place.in_crop(self.face.points, UPRIGHT_PX, UPRIGHT_PX / UPRIGHT_SPAN_PX)
 
+    @property
+    def yaw_deg(self) -> float:
+        return self.face.yaw_deg
+
     def by_eyes(self, below_spans: float, behind_spans: float = 0.0) -> Placement:
         """Placed by the pupils alone, as the papers do, round a point that far from their middle."""
         right, left = self.face.points[:2].tolist()
-        yaw = math.radians(min(max(self.face.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG))
+        yaw = math.radians(min(max(self.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG))
         axis = (left - right) / math.cos(yaw)
         return Placement(
             (right + left) / 2 + axis * complex(-behind_spans * math.sin(yaw), below_spans), axis
