@@ -206,18 +206,17 @@ class Daemon:
         self._parts.callback(self._stopping.set)
 
     def _watch_gallery(self) -> None:
-        may_lack_templates, revision = True, -1
-        while not self._stopping.wait(0 if may_lack_templates else _WATCH_EVERY_S):
+        made, revision = 0, -1
+        while not self._stopping.wait(0 if made else _WATCH_EVERY_S):
             self._instance.note(self.faults.active)
             try:
                 self.gallery.refresh()
                 if revision != self.gallery.revision:  # Enrolment on the web refreshes it too.
-                    may_lack_templates, revision = True, self.gallery.revision
+                    revision = self.gallery.revision
                     self._newcomers.append(self.gallery.newcomers)
                     if self._publisher:
                         self._publisher.people_changed()
-                if may_lack_templates:
-                    may_lack_templates = self.gallery.make_some_templates() > 0
+                made = 0 if self.gallery.is_complete else self.gallery.make_some_templates()
                 self.faults.clear("gallery")
             except EdgefaceError as error:
                 self.faults.report("gallery", str(error))

@@ -1,14 +1,11 @@
 """Keeps each matcher's index in step with the database, which other processes may change."""
 
-import bisect
-import sys
 import threading
 from collections.abc import Sequence
 
-import numpy as np
-
 from edgeface.identity.crops import to_shot
 from edgeface.identity.index import Index
+from edgeface.identity.shelf import Shelf
 from edgeface.matchers.base import Matcher
 from edgeface.store.database import Database
 from edgeface.store.samples import Samples
@@ -23,7 +20,8 @@ class Gallery:
         self._matchers = matchers
         self._lock = threading.Lock()
         self.revision = -1
-        self._sample_ids: dict[str, list[int]] = {matcher.name: [] for matcher in matchers}
+        self._shelves = {m.name: Shelf(self._samples, m.checksum) for m in matchers}
+        self.is_complete = False  # Every sample had its templates at the latest refresh.
         # An index is replaced, never changed, so searching needs no lock.
         self.indexes = {matcher.name: Index() for matcher in matchers}
         self.newcomers: set[str] = set()  # Who gained a sample in the latest refresh.
@@ -34,9 +32,9 @@ class Gallery:
             revision = self._database.revision()
             if revision == self.revision:
                 return False
-            self.newcomers = set()
-            for matcher in self._matchers:
-                self._load(matcher)
+            self.newcomers = set().union(*(shelf.catch_up() for shelf in self._shelves.values()))
+            self.indexes.update({name: shelf.index() for name, shelf in self._shelves.items()})
+            self.is_complete = min(map(len, self._shelves.values())) == self._samples.count()
             self.revision = revision
             return True
 
@@ -52,25 +50,8 @@ class Gallery:
         return made
 
     def complete(self) -> None:
-        while self.refresh() and self.make_some_templates():
+        self.refresh()
+        if not self.is_complete:
             while self.make_some_templates():
                 pass
-
-    def _load(self, matcher: Matcher) -> None:
-        index, sample_ids = self.indexes[matcher.name], self._sample_ids[matcher.name]
-        newest = last = sample_ids[-1] if sample_ids else 0
-        if self._samples.census(matcher.checksum, up_to=last) != (len(sample_ids), sum(sample_ids)):
-            index, sample_ids, last = Index(), [], 0
-        total = self._samples.census(matcher.checksum)[0]
-        owners, sample_ids, templates = list(index.owners), sample_ids.copy(), index.templates
-        for rows in self._samples.templates(matcher.checksum, after=last):
-            ids, people, vectors = zip(*rows, strict=True)
-            batch = np.frombuffer(b"".join(vectors), np.float32).reshape(len(rows), -1)
-            if len(templates) < total:
-                templates = np.resize(templates, (total, batch.shape[1]))
-            templates[len(owners) : len(owners) + len(rows)] = batch
-            owners += map(sys.intern, people)
-            sample_ids += ids
-        self.newcomers.update(owners[bisect.bisect(sample_ids, newest) :])
-        self.indexes[matcher.name] = Index(owners, templates)
-        self._sample_ids[matcher.name] = sample_ids
+            self.refresh()

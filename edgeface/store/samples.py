@@ -1,13 +1,19 @@
 """Each member's face crops, and the cache of templates made from them."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+import msgspec
 
 from edgeface.errors import PhotoError
 from edgeface.store.database import Database
 
 MOST_SAMPLES_EACH = 100
+_BATCH = 1000
+_TEMPLATES = "SELECT sample, person, vector FROM templates WHERE model = ?"
+
+TemplateRow = tuple[int, str, bytes]  # The sample's id, the person's id and the vector.
 
 
 class Sample(NamedTuple):
@@ -71,16 +77,27 @@ class Samples:
                 [(model, vector, sample_id) for sample_id, vector in vectors.items()],
             )
 
-    def census(self, model: str, up_to: int = 1 << 62) -> tuple[int, int]:
+    def count(self) -> int:
+        return int(self._database.query("SELECT count(*) FROM samples")[0][0])
+
+    def census(self, model: str) -> tuple[int, int]:
         """The count and the sum of the sample ids that have templates: a cheap fingerprint."""
-        sql = "SELECT count(*), total(sample) FROM templates WHERE model = ? AND sample <= ?"
-        count, total = self._database.query(sql, model, up_to)[0]
+        sql = "SELECT count(*), total(sample) FROM templates WHERE model = ?"
+        count, total = self._database.query(sql, model)[0]
         return count, int(total)
 
-    def templates(self, model: str, after: int = 0) -> Iterator[list[tuple[int, str, bytes]]]:
-        """Batches of sample id, person id and vector. Call it inside `Database.reading`."""
-        sql = """SELECT sample, person, vector FROM templates WHERE sample > ? AND model = ?
-            ORDER BY sample LIMIT 2000"""
-        while rows := self._database.query(sql, after, model):
+    def with_template(self, model: str) -> list[int]:
+        sql = "SELECT json_group_array(sample) FROM templates WHERE model = ?"
+        return msgspec.json.decode(self._database.query(sql, model)[0][0], type=list[int])
+
+    def templates(self, model: str, after: int) -> Iterator[list[TemplateRow]]:
+        """In batches. Call it inside `Database.reading`."""
+        sql = f"{_TEMPLATES} AND sample > ? ORDER BY sample LIMIT {_BATCH}"
+        while rows := self._database.query(sql, model, after):
             yield rows
             after = rows[-1][0]
+
+    def templates_of(self, model: str, sample_ids: Sequence[int]) -> Iterator[list[TemplateRow]]:
+        sql = f"{_TEMPLATES} AND sample IN (SELECT value FROM json_each(?))"
+        for start in range(0, len(sample_ids), _BATCH):
+            yield self._database.query(sql, model, str(list(sample_ids[start : start + _BATCH])))
