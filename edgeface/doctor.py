@@ -3,26 +3,24 @@
 import secrets
 import shutil
 import time
-import timeit
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import cv2
 
+from edgeface import speed
 from edgeface.capture.frame import Frame
 from edgeface.capture.sources import open_source
 from edgeface.config import Config
-from edgeface.demo import demo_scene
 from edgeface.door.clock import Clock
 from edgeface.door.terminal import missing_proof
 from edgeface.door.wiring import GpioWiring
 from edgeface.errors import EdgefaceError
 from edgeface.events import new_event
 from edgeface.faults import Faults
-from edgeface.identity.recogniser import Models, Probe
+from edgeface.identity.recogniser import Models
 from edgeface.instance import running_faults
 from edgeface.mqtt.connection import Broker, Connection
 from edgeface.mqtt.topics import FRESH_S, Topics
@@ -67,6 +65,7 @@ class Doctor:
             "pins": self._pins,
             "door": self._door,
             "speed": self._speed,
+            "load": self._load,
         }
         for name, check in checks.items():
             try:
@@ -197,21 +196,19 @@ class Doctor:
         return ("failed", problem) if problem else ("ok", "It can prove who is there.")
 
     def _speed(self) -> _Result:
-        models = self._models
-        if models is None:
+        if self._models is None:
             return "skipped", "The models do not load."
-        frame = Frame.of(demo_scene().draw(3))
-        [face] = models.finder.in_frame(frame.luma)
-        jobs: dict[str, Callable[[], object]] = {
-            "finding a face": lambda: models.finder.in_frame(frame.luma),
-            "following it": lambda: models.finder.landmarks.settle(frame.luma, face.place, 1),
-        }
-        shot = Probe(models, frame, face).shot
-        jobs |= {matcher.name: partial(matcher.template, shot) for matcher in models.matchers}
-        times = {
-            name: min(timeit.repeat(job, number=1, repeat=7)) * 1000 for name, job in jobs.items()
-        }
+        times = speed.stage_times_ms(self._models)
         detail = ", ".join(f"{name} {ms:.2f} ms" for name, ms in times.items()).capitalize() + "."
-        if times["finding a face"] > _SLOWEST_MS:
+        if times[speed.SEARCH] > _SLOWEST_MS:
             return "warning", f"{detail} That is too slow: check the power supply and the cooling."
         return "ok", detail
+
+    def _load(self) -> _Result:
+        if self._models is None:
+            return "skipped", "The models do not load."
+        load = speed.load(self._models)
+        return "ok", (
+            f"Watching takes {load.still:.2%} of one core in a still scene, "
+            f"and {load.visitor:.2%} with a stranger in view."
+        )
