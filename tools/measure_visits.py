@@ -8,7 +8,7 @@ from pathlib import Path
 from edgeface import Config, Edgeface
 from edgeface.daemon import Daemon
 from tests.support.broker import Mosquitto, Subscriber
-from tools import datasets, face_sets, nuaa_video
+from tools import face_sets, nuaa_video
 from tools.tables import table
 
 VISIT_AND_GAP_S = 2 * nuaa_video.VISIT_FRAMES / nuaa_video.FPS
@@ -37,10 +37,7 @@ def main():
     args = face_sets.parser_for(__doc__).parse_args()
     video = args.work / "visits.avi"
     visitors, members = nuaa_video.make_video(video, args.data), nuaa_video.cast(args.data)[0]
-    earlier = {
-        frames[0].parent.name: frames for frames in datasets.nuaa(args.data, "client", "train")
-    }
-    returning = {who: frames for who, frames in earlier.items() if who in visitors}
+    returning = nuaa_video.earlier_session(args.data, visitors)
     rows = []
     for title, enrolled in (("The same sitting", members), ("An earlier session", returning)):
         for with_sface in (False, True):

@@ -21,11 +21,21 @@ def cast(data):
     }
 
 
-def enrol(app, members, photos_each=3):
+def earlier_session(data, visitors):
+    """A sequence of each visitor who also came on another day."""
+    earlier = {frames[0].parent.name: frames for frames in datasets.nuaa(data, "client", "train")}
+    return {who: frames for who, frames in earlier.items() if who in visitors}
+
+
+def to_enrol(frames, count=3):
     """From the first three seconds, which no visit shows."""
+    early = [path for path in frames if datasets.nuaa_frame(path) < ENROL_BEFORE_FRAME]
+    return early[:: max(len(early) // count, 1)][:count]
+
+
+def enrol(app, members):
     for who, frames in members.items():
-        early = [path for path in frames if datasets.nuaa_frame(path) < ENROL_BEFORE_FRAME]
-        for path in early[:: max(len(early) // photos_each, 1)][:photos_each]:
+        for path in to_enrol(frames):
             try:
                 app.enroll(who, path)
             except PhotoError as error:
