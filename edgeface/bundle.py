@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 import onnxruntime
 
+from edgeface import memory
 from edgeface.arrays import Floats
 from edgeface.errors import EdgefaceError
 
@@ -18,6 +19,7 @@ MODEL_FILE = "model.onnx"
 MANIFEST_FILE = "bundle.json"
 CALIBRATION_FILE = "calibration.json"
 
+_LARGE_MODEL_BYTES = 20_000_000
 _LARGE_INPUT = 200_000  # The memory that a larger one took, as a photo does, is given back.
 _Record = TypeVar("_Record")
 _PACKAGE = Path(__file__).parent
@@ -69,7 +71,10 @@ class Bundle:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It keeps a plan for each size of input ever seen.
         options.log_severity_level = 3
+        if model.stat().st_size > _LARGE_MODEL_BYTES:  # Packing would hold its weights once more.
+            options.add_session_config_entry("session.disable_prepacking", "1")
         self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        memory.give_back()
         self._shrinking = onnxruntime.RunOptions()
         self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._input = self._session.get_inputs()[0].name

@@ -3,6 +3,7 @@
 import logging
 import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -10,6 +11,7 @@ from typing import Self
 
 import cv2
 
+from edgeface import memory
 from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.capture.sources import open_source
 from edgeface.config import Config, WebConfig
@@ -29,6 +31,7 @@ from edgeface.store.journal import Entry
 from edgeface.web.view import FRAME_EVERY_S, LiveView
 
 _WATCH_EVERY_S = 0.2
+_TIDY_EVERY_S = 2.0
 _HICCUP_S = 1.2
 _DRAIN_AFTER_VIDEO_S = 5.0
 _DRAIN_ON_STOP_S = 1.0
@@ -206,9 +209,12 @@ class Daemon:
         self._parts.callback(self._stopping.set)
 
     def _watch_gallery(self) -> None:
-        made, revision = 0, -1
+        made, revision, tidy_at_s = 0, -1, 0.0
         while not self._stopping.wait(0 if made else _WATCH_EVERY_S):
             self._instance.note(self.faults.active)
+            if time.monotonic() >= tidy_at_s:
+                tidy_at_s = time.monotonic() + _TIDY_EVERY_S
+                memory.give_back()
             try:
                 self.gallery.refresh()
                 if revision != self.gallery.revision:  # Enrolment on the web refreshes it too.

@@ -5,6 +5,8 @@ import hmac
 import secrets
 import unicodedata
 
+from edgeface import memory
+
 _SCHEME = "scrypt1"
 SALT_BYTES = 16
 
@@ -12,7 +14,9 @@ SALT_BYTES = 16
 def derive_key(secret: str, salt: bytes) -> bytes:
     """16 MB of memory, so that a 512 MB board can afford it, and five passes for time."""
     text = unicodedata.normalize("NFKC", secret).encode(errors="replace")
-    return hashlib.scrypt(text, salt=salt, n=2**14, r=8, p=5, dklen=32)
+    key = hashlib.scrypt(text, salt=salt, n=2**14, r=8, p=5, dklen=32)
+    memory.give_back()
+    return key
 
 
 def hash_secret(secret: str) -> str:

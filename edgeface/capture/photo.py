@@ -17,6 +17,7 @@ from edgeface.errors import PhotoError
 MOST_BYTES = 200_000_000
 MOST_PIXELS = 120_000_000
 _WORKING_SIDE_PX = 1400
+_STRIP_PX = 128  # Pillow copies twice over whatever it hands to numpy at once.
 # Pillow knows many more, and starts other programs for some.
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 
@@ -61,6 +62,13 @@ def _decode(image: Image.Image) -> Photo:
         image = Image.fromarray((levels * (255 / max(levels.max(), 255))).astype(np.uint8))
     elif image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "grey"), image.convert("RGBA"))
-    image = image.convert("RGB").reduce(max(max(image.size) // _WORKING_SIDE_PX, 1))
-    bgr = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
-    return Photo(Frame.of(bgr), longest_px / max(image.size))
+    if image.mode != "RGB":  # Each step is skipped where it would only make a copy.
+        image = image.convert("RGB")
+    if (factor := max(image.size) // _WORKING_SIDE_PX) > 1:
+        image = image.reduce(factor)
+    width, height = image.size
+    bgr = np.empty((height, width, 3), np.uint8)
+    for top in range(0, height, _STRIP_PX):
+        strip = np.asarray(image.crop((0, top, width, min(top + _STRIP_PX, height))))
+        cv2.cvtColor(strip, cv2.COLOR_RGB2BGR, bgr[top : top + _STRIP_PX])
+    return Photo(Frame.of(bgr), longest_px / max(width, height))

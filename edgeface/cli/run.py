@@ -7,6 +7,7 @@ from argparse import Namespace
 
 import msgspec
 
+from edgeface import memory
 from edgeface.capture.frame import Source
 from edgeface.cli import console
 from edgeface.cli.state import open_database
@@ -45,6 +46,7 @@ def set_password(args: Namespace) -> int:
 
 
 def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
+    memory.share_one_heap()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

@@ -57,7 +57,10 @@ class Evidence:
             verdict = self._confirm(probe, candidate=match.person)
         elif self.attempts % 2 == 0 and self._is_worth_confirming(self._best):
             verdict = self._confirm(self._best)
-        return verdict or (self._unknown() if self.attempts == ATTEMPTS else None)
+        verdict = verdict or (self._unknown() if self.attempts == ATTEMPTS else None)
+        if verdict:
+            self._best = None  # It holds a whole frame.
+        return verdict
 
     def conclude(self) -> Match:
         """The verdict on someone who left before the attempts were spent."""

@@ -111,6 +111,7 @@ class Database:
         self.query(f"PRAGMA synchronous = {'FULL' if survive_power_loss else 'NORMAL'}")
         self.query("PRAGMA secure_delete = ON")
         self.query("PRAGMA foreign_keys = ON")
+        self.query("PRAGMA cache_size = -400")  # In kB. The daemon has up to six connections.
         self.query("PRAGMA journal_size_limit = 8000000")
         if version < schema.VERSION:
             with self.writing() as connection:

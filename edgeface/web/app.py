@@ -4,6 +4,7 @@ import msgspec
 from flask import Blueprint, Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
+from edgeface import memory
 from edgeface.errors import EdgefaceError, PhotoError
 from edgeface.store.database import StorageError
 from edgeface.store.people import NoSuchPersonError
@@ -36,6 +37,11 @@ def create_app(context: Context) -> Flask:
     def require_login() -> None:
         if request.path.startswith("/api") and not login.knows(_token()):
             abort(401, "Log in first.")
+
+    @app.teardown_request
+    def tidy(_: BaseException | None) -> None:
+        if request.method == "POST":
+            memory.give_back()
 
     @app.get("/admin")
     def admin_page() -> Response:

@@ -1,6 +1,7 @@
 """The API for people, their photos and their groups."""
 
-import io
+import shutil
+import tempfile
 import threading
 from datetime import date
 from typing import Any
@@ -99,10 +100,12 @@ def enrolment_routes(context: Context) -> Blueprint:
     @routes.post("/enroll")
     def upload() -> Response:
         name, force = wanted()
-        content = io.BytesIO(request.get_data())
-        with one_at_a_time:
-            subject = subject_of(context.models.faces_in_photo(read_photo(content).frame))
-            return answer(context.enrolment.add(name, [subject], force))
+        # The body waits on the disk, so that a large one, or several, take no memory.
+        with tempfile.TemporaryFile(dir=context.config.data_dir) as content:
+            shutil.copyfileobj(request.stream, content)
+            with one_at_a_time:
+                subject = subject_of(context.models.faces_in_photo(read_photo(content).frame))
+                return answer(context.enrolment.add(name, [subject], force))
 
     @routes.post("/capture")
     def capture() -> Response:

@@ -10,7 +10,6 @@ from cheroot.ssl.builtin import BuiltinSSLAdapter
 
 from edgeface.errors import EdgefaceError
 from edgeface.web.app import create_app
-from edgeface.web.certificate import self_signed
 from edgeface.web.context import Context
 from edgeface.web.guards import is_loopback, own_names
 
@@ -55,6 +54,8 @@ def _tls(context: Context) -> BuiltinSSLAdapter:
     web = context.web
     if web.cert_file:
         return BuiltinSSLAdapter(str(web.cert_file), str(web.key_file or web.cert_file))
+    from edgeface.web.certificate import self_signed  # Its library takes 7 MB.
+
     path = context.config.data_dir / "web.pem"
     log.info("The certificate's SHA-256 is %s", self_signed(path, own_names(web.host_names)))
     return BuiltinSSLAdapter(str(path), str(path))

@@ -10,7 +10,6 @@ from flask import Blueprint, Response, jsonify, request, send_file
 
 from edgeface.door.clock import Clock
 from edgeface.door.terminal import missing_proof
-from edgeface.store.backup import write_backup
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
 from edgeface.store.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
@@ -111,6 +110,8 @@ def system_routes(context: Context) -> Blueprint:
 
     @routes.post("/backup")
     def backup() -> Response:
+        from edgeface.store.backup import write_backup  # Its library takes 7 MB.
+
         passphrase = body(_Backup).passphrase
         file = tempfile.TemporaryFile(dir=config.data_dir)  # noqa: SIM115 (the response closes it)
         write_backup(database, file, passphrase or None)

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import statistics
 import time
 
 import cv2
@@ -68,7 +69,7 @@ def api_rows(args, folder, sets):
 
 
 def daemon_memory(data_dir, video, broker, upload=None):
-    """Peak and final MB of `edgeface run`. With a photo to upload, its pages are in use too."""
+    """Median and peak MB of `edgeface run`. With a photo to upload, its pages are in use too."""
     port = free_port()
     web = ["--web", f"127.0.0.1:{port}"] if upload else []
     process = start(data_dir, "run", "--source", video, "--mqtt", broker.url, *web)
@@ -80,8 +81,8 @@ def daemon_memory(data_dir, video, broker, upload=None):
             for path in ("/admin", "/api/people", "/api/events", "/kiosk/frame.jpg"):
                 client.call("GET", path)
         client.close()
-    time.sleep(2.5)
-    sizes = [f"{memory_mb(process.pid, kind):.0f}" for kind in ("VmRSS", "VmHWM")]
+    readings = [time.sleep(0.1) or memory_mb(process.pid) for _ in range(40)][15:]
+    sizes = [f"{mb:.0f}" for mb in (statistics.median(readings), memory_mb(process.pid, "VmHWM"))]
     process.terminate()
     process.wait()
     return sizes

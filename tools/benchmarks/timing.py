@@ -107,9 +107,9 @@ def command(data_dir, *arguments):
 
 
 def memory_mb(process_id, kind="VmRSS"):
-    """`VmHWM` is the peak. getrusage would count the parent's pages from before the exec."""
+    """In 2**20 bytes, as a board's is. `VmHWM` is the peak; getrusage would count the parent's too."""
     status = Path(f"/proc/{process_id}/status").read_text()
-    return int(re.search(rf"{kind}:\s+(\d+)", status)[1]) * 1024 / 1e6
+    return int(re.search(rf"{kind}:\s+(\d+)", status)[1]) / 1024
 
 
 def seconds_and_peak_mb(process):
