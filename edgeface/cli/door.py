@@ -7,11 +7,11 @@ from pathlib import Path
 from edgeface.cli import console
 from edgeface.cli.state import open_database
 from edgeface.config import load_config, read_text
-from edgeface.door.clock import EARLIEST, Clock
 from edgeface.door.relay import Relay
 from edgeface.door.roster import MOST_BYTES, import_roster
 from edgeface.door.rules import Rules
 from edgeface.errors import EdgefaceError
+from edgeface.store.clock import EARLIEST, Clock
 from edgeface.store.groups import Groups
 
 

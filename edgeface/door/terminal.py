@@ -8,7 +8,6 @@ from edgeface.capture.frame import Source
 from edgeface.config import Config, DoorConfig
 from edgeface.door.access import Access
 from edgeface.door.challenge import Challenge, Direction
-from edgeface.door.clock import Clock
 from edgeface.door.keypad import read_keypad
 from edgeface.door.lock import Lock, NoWiring, Wiring
 from edgeface.door.rules import Rules
@@ -18,6 +17,7 @@ from edgeface.events import Details, Emit, EventType
 from edgeface.faults import Faults
 from edgeface.identity.recogniser import Recogniser
 from edgeface.identity.visits import Visit
+from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 
 _POLL_S = 0.025

@@ -1,4 +1,4 @@
-"""The table of events: appending, searching and pruning."""
+"""The table of events: appending and searching."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -89,17 +89,6 @@ class History:
                 ORDER BY seq DESC LIMIT 1) FROM people"""
         )
         return {person: time for person, time in rows if time}
-
-    def prune(self, older_than: datetime, most: int) -> int:
-        """Delete a batch of old events, never one that the broker is owed. Returns how many."""
-        with self._database.writing() as connection:
-            return connection.execute(
-                """DELETE FROM events WHERE seq IN (
-                    SELECT seq FROM events WHERE time < ? AND NOT unsent UNION ALL
-                    SELECT seq FROM events
-                    WHERE seq <= (SELECT max(seq) FROM events) - ? AND NOT unsent LIMIT ?)""",
-                (timestamp(older_than), most, _PAGE),
-            ).rowcount
 
     def _page(
         self, wanted: EventFilter, bound: str, position: int, order: str, limit: int

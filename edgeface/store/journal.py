@@ -4,18 +4,20 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from edgeface.config import Config
 from edgeface.events import Emit, Event
 from edgeface.faults import Faults
+from edgeface.store.clock import Clock
 from edgeface.store.database import Database, StorageError
 from edgeface.store.history import History
+from edgeface.store.retention import Retention
 
 MOST_UNWRITTEN = 10_000
 RETRY_S = 2.0
 _NOTE_DELIVERIES_S = 0.25
-_PRUNE_EVERY_S = 3600
+PRUNE_EVERY_S = 3600
 
 
 @dataclass(eq=False)
@@ -41,7 +43,10 @@ class Journal:
         self._delivered: deque[str] = deque(maxlen=10 * MOST_UNWRITTEN)
         self._lost = 0
         self._closing = False
+        self._clock = Clock(self._database)
+        self._retention = Retention(self._database, config.journal)
         self._prune_at_s = 0.0
+        self._today: datetime | None = None  # For as long as one round of pruning lasts.
         self._thread = threading.Thread(target=self._run, name="journal", daemon=True)
 
     def start(self) -> None:
@@ -59,6 +64,8 @@ class Journal:
     def mark_sent(self, event: Event) -> None:
         with self._changed:
             self._delivered.append(event.id)
+            if len(self._delivered) == 1:
+                self._changed.notify()
 
     def close(self) -> None:
         with self._changed:
@@ -75,7 +82,14 @@ class Journal:
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._unwritten or self._closing, _NOTE_DELIVERIES_S)
+                self._changed.wait_for(
+                    lambda: self._unwritten or self._closing or self._delivered,
+                    self._prune_at_s - time.monotonic(),
+                )
+                if self._delivered:  # They may share a write with whatever comes next.
+                    self._changed.wait_for(
+                        lambda: self._unwritten or self._closing, _NOTE_DELIVERIES_S
+                    )
                 closing = self._closing
             try:
                 self._write()
@@ -119,7 +133,8 @@ class Journal:
 
     def _prune(self) -> None:
         if time.monotonic() >= self._prune_at_s:
-            limits = self._config.journal
-            oldest = datetime.now(UTC) - timedelta(days=limits.keep_days)
-            if not self._history.prune(oldest, limits.most_events):
-                self._prune_at_s = time.monotonic() + _PRUNE_EVERY_S
+            self._today = self._today or self._retention.believed_time(
+                datetime.now(UTC), is_trusted=bool(self._clock.trusted_by())
+            )
+            if not self._retention.prune(self._today):
+                self._prune_at_s, self._today = time.monotonic() + PRUNE_EVERY_S, None

@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from edgeface.door.clock import EARLIEST
+from edgeface.store.clock import EARLIEST
 
 
 def self_signed(path: Path, names: Collection[str]) -> str:

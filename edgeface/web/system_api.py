@@ -8,8 +8,8 @@ from importlib.metadata import version
 import msgspec
 from flask import Blueprint, Response, jsonify, request, send_file
 
-from edgeface.door.clock import Clock
 from edgeface.door.terminal import missing_proof
+from edgeface.store.clock import Clock
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
 from edgeface.store.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeface import EdgefaceError
-from edgeface.door import clock as clock_module
-from edgeface.door.clock import Clock
 from edgeface.door.rules import Rules
 from edgeface.door.schedule import parse_schedule
 from edgeface.passwords import check_secret
+from edgeface.store import clock as clock_module
+from edgeface.store.clock import Clock
 from edgeface.store.people import new_person
 
 MONDAY_NOON = datetime(2027, 1, 4, 12)

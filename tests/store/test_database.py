@@ -1,16 +1,13 @@
 import subprocess
 from contextlib import closing
-from datetime import UTC, datetime, timedelta
 
-import msgspec
 import pytest
 
 from edgeface import EdgefaceError
 from edgeface.config import MqttConfig
-from edgeface.events import new_event
 from edgeface.store import schema
 from edgeface.store.database import Database
-from edgeface.store.history import EventFilter, History
+from edgeface.store.history import History
 from edgeface.store.people import People
 from edgeface.store.samples import Samples
 from edgeface.store.shared import Shared
@@ -76,16 +73,3 @@ def test_erasure_leaves_no_bytes_while_the_daemon_runs(
     assert found() == []
     running.stop()
     assert found() == [] and {event.name for event in History(database).unsent("porch")} == {None}
-
-
-def test_old_events_are_pruned_but_never_unsent_ones(database):
-    history = History(database)
-    old = [
-        msgspec.structs.replace(new_event("d", "test"), time="2020-01-01T00:00:00.000Z")
-        for _ in range(2)
-    ]
-    recent = [new_event("d", "test") for _ in range(5)]
-    history.append(old[:1], unsent=True)
-    history.append(old[1:] + recent, unsent=False)
-    history.prune(datetime.now(UTC) - timedelta(days=90), most=3)
-    assert [event for _, event in history.oldest_first(EventFilter())] == old[:1] + recent[2:]
