@@ -16,7 +16,7 @@ from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.capture.sources import open_source
 from edgeface.config import Config, WebConfig
 from edgeface.door.terminal import Terminal, missing_proof
-from edgeface.errors import EdgefaceError
+from edgeface.errors import EdgefaceError, explain
 from edgeface.identity.enrolment import Enrolment
 from edgeface.identity.gallery import Gallery
 from edgeface.identity.pipeline import Pipeline
@@ -30,7 +30,7 @@ from edgeface.store.database import Database
 from edgeface.store.journal import Entry
 from edgeface.web.view import FRAME_EVERY_S, LiveView
 
-_WATCH_EVERY_S = 0.2
+_WATCH_EVERY_S = 0.5
 _TIDY_EVERY_S = 2.0
 _HICCUP_S = 1.2
 _DRAIN_AFTER_VIDEO_S = 5.0
@@ -224,6 +224,6 @@ class Daemon:
                         self._publisher.people_changed()
                 made = 0 if self.gallery.is_complete else self.gallery.make_some_templates()
                 self.faults.clear("gallery")
-            except EdgefaceError as error:
-                self.faults.report("gallery", str(error))
+            except Exception as error:  # A dead thread would leave the gallery stale for good.
+                self.faults.report("gallery", explain(error, "Reading the gallery"))
                 self._stopping.wait(2)

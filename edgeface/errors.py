@@ -11,3 +11,8 @@ class PhotoError(EdgefaceError):
     def __init__(self, reason: str, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+def explain(error: Exception, work: str) -> str:
+    """For a fault's message, from a thread that must outlive any error."""
+    return str(error) if isinstance(error, EdgefaceError) else f"{work} failed: {error!r}."

@@ -17,12 +17,10 @@ def grey(picture: Picture) -> Picture:
 
 
 class Frame:
-    """The loop crops from `picture`, which is grey or BGR. The other forms are made on demand."""
+    """A picture as its source gave it, grey or BGR. The other forms are made on demand."""
 
-    def __init__(
-        self, picture: Picture, colour: Callable[[], Picture], time_s: float = 0.0
-    ) -> None:
-        self.picture = picture
+    def __init__(self, given: Picture, colour: Callable[[], Picture], time_s: float = 0.0) -> None:
+        self.given = given
         self.time_s = time_s  # Monotonic for a camera; the position in the recording for a file.
         self._colour = colour
 
@@ -31,12 +29,17 @@ class Frame:
         """From a grey or a BGR picture."""
         if picture.ndim == 2:
             return cls(picture, lambda: cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR), time_s)
-        is_large = picture.size > 3 * _MOST_PIXELS_MADE_GREY
-        return cls(picture if is_large else grey(picture), lambda: picture, time_s)
+        return cls(picture, lambda: picture, time_s)
+
+    @property
+    def picture(self) -> Picture:
+        """The form that is cheapest to take crops from."""
+        height, width = self.given.shape[:2]
+        return self.given if height * width > _MOST_PIXELS_MADE_GREY else self.luma
 
     @cached_property
     def luma(self) -> Picture:
-        return grey(self.picture)
+        return grey(self.given)
 
     @cached_property
     def bgr(self) -> Picture:

@@ -10,7 +10,7 @@ import numpy as np
 
 from edgeface.arrays import Picture
 from edgeface.capture.frame import Frame
-from edgeface.errors import EdgefaceError
+from edgeface.errors import EdgefaceError, explain
 from edgeface.faults import Faults
 
 SILENT_S = 6.0
@@ -70,8 +70,8 @@ class LiveSource:
             try:
                 with closing(self._open_camera()) as camera:
                     self._drain(camera)
-            except EdgefaceError as error:
-                self._faults.report("camera", str(error))
+            except Exception as error:  # Whatever a driver raises, the camera is opened again.
+                self._faults.report("camera", explain(error, "The camera"))
                 self._closed.wait(RETRY_S)
 
     def _drain(self, camera: Camera) -> None:
@@ -83,16 +83,17 @@ class LiveSource:
             if wanted_from_s is None or now_s < wanted_from_s:
                 continue
             frame = camera.retrieve(now_s)
-            if self._has_altered(frame):
-                self._altered_s = now_s
-                self._faults.clear("camera")
-            elif now_s - max(self._altered_s, opened_s) > FROZEN_S:
-                raise EdgefaceError("The camera repeats one frozen picture.")
+            if self._altered_s < opened_s or now_s - self._altered_s > FROZEN_S / 8:
+                self._watch_for_freezing(frame, opened_s)
             with self._changed:
                 self._frame = frame
                 self._changed.notify()
 
-    def _has_altered(self, frame: Frame) -> bool:
+    def _watch_for_freezing(self, frame: Frame, opened_s: float) -> None:
         """A working sensor's noise alters some pixels, unless it is too dark to see anything."""
-        before, self._glimpse = self._glimpse, frame.picture[::16, ::16].copy()
-        return not np.array_equal(before, self._glimpse) or int(before.max()) < 20
+        before, self._glimpse = self._glimpse, frame.given[::16, ::16].copy()
+        if not np.array_equal(before, self._glimpse) or before.max() < 20:
+            self._altered_s = frame.time_s
+            self._faults.clear("camera")
+        elif frame.time_s - max(self._altered_s, opened_s) > FROZEN_S:
+            raise EdgefaceError("The camera repeats one frozen picture.")

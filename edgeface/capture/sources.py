@@ -65,7 +65,7 @@ class _Aimed:
             return None
         config = self._config
         # Turning moves every pixel, which is cheaper in grey. A region alone costs nothing.
-        picture = frame.luma if config.rotate or config.mirror else frame.picture
+        picture = frame.luma if config.rotate or config.mirror else frame.given
         return Frame(_aim(picture, config), lambda: _aim(frame.bgr, config), frame.time_s)
 
     def close(self) -> None:

@@ -28,6 +28,8 @@ class Gallery:
 
     def refresh(self) -> bool:
         """Catch up with the database. True if it had changed."""
+        if self._database.revision() == self.revision:
+            return False
         with self._lock, self._database.reading():
             revision = self._database.revision()
             if revision == self.revision:

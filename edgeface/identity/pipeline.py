@@ -23,7 +23,7 @@ class Pipeline:
         if frame is None:
             self.visits.step({}, now_s)
             return
-        faces = self._tracker.step(frame.picture, now_s)
+        faces = self._tracker.step(frame, now_s)
         probes = {track: Probe(self._models, frame, face) for track, face in faces.items()}
         self.visits.step(probes, now_s)
         self.next_due_s = now_s + (0 if self.visits.wants_next_frame else _RESTING_S)

@@ -1,17 +1,21 @@
 """The motion gate: where has the scene changed since the detector last looked?"""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from edgeface.arrays import Picture
 from edgeface.capture.frame import grey
-from edgeface.vision.geometry import Box, Placement, log_luma, shrink
+from edgeface.vision.geometry import Box, Placement, shrink
 
 _COLUMNS, _ROWS = 48, 36
-_CHANGE = 0.12  # In log luma, so that a dim scene is watched as keenly as a bright one.
-_NOISE_LEVELS = 6  # In the dark, a sensor's noise alone would pass for that much change.
+_LEVELS = np.arange(256)
+# A share of the brightness, so that a dim scene is watched as keenly as a bright one, but more
+# than a sensor's noise in the dark.
+_SLACK = np.maximum((_LEVELS + 12) * 0.12, 6)
+_BOUNDS = [(_LEVELS + side * _SLACK).round().clip(0, 255).astype(np.uint8) for side in (-1, 1)]
 _MARGIN_CELLS = 4  # Only a part of a head may have moved, and the detector needs all of it.
 
 
@@ -21,18 +25,21 @@ class Glimpse:
     def __init__(self, picture: Picture) -> None:
         self.height, self.width = picture.shape[:2]
         self.levels = grey(shrink(picture, _COLUMNS, _ROWS))
-        self.logs = log_luma(self.levels)
+
+    @cached_property
+    def bounds(self) -> list[Picture]:
+        """The least and the most that each cell can become, and still count as unchanged."""
+        return [cv2.LUT(self.levels, table) for table in _BOUNDS]
 
 
 class Change:
     def __init__(self, before: Glimpse, now: Glimpse) -> None:
-        self._changed = cv2.absdiff(now.logs, before.logs) > _CHANGE
-        self._changed &= cv2.absdiff(now.levels, before.levels) > _NOISE_LEVELS
+        self._changed = cv2.bitwise_not(cv2.inRange(now.levels, *before.bounds))
         self._across, self._down = _COLUMNS / now.width, _ROWS / now.height
 
     def outside(self, ignored: Iterable[Box], least_cells: int) -> Box | None:
         """A box round all that changed elsewhere, or None if too little did."""
-        elsewhere = self._changed.astype(np.uint8)
+        elsewhere = self._changed.copy()
         for box in ignored:
             elsewhere[self._cells(box)] = 0
         if cv2.countNonZero(elsewhere) < least_cells:

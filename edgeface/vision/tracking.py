@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable
 
-from edgeface.arrays import Picture
+from edgeface.capture.frame import Frame
 from edgeface.vision.detector import DOOR_RANGE
 from edgeface.vision.finder import FaceFinder, overlaps
 from edgeface.vision.geometry import Box, Placement
@@ -34,59 +34,61 @@ class Tracker:
         self._whole_s = self._fine_s = self._quick_s = self._ration_s = -math.inf
         self._seen: tuple[Glimpse, Glimpse] | None = None  # By the last fine and quick searches.
 
-    def step(self, picture: Picture, now_s: float) -> dict[int, Face]:
+    def step(self, frame: Frame, now_s: float) -> dict[int, Face]:
         """The faces in view, by track number. A track says where a face went, never whose it is."""
         followed: dict[int, Face] = {}
         for number, before in self._faces.items():
-            face = self._finder.landmarks.settle(picture, before.place, _FOLLOWED_SPANS)
+            face = self._finder.landmarks.settle(frame.picture, before.place, _FOLLOWED_SPANS)
             if face.presence > _STILL_THERE and not overlaps(face.place, list(followed.values())):
                 followed[number] = face
         if len(followed) < len(self._faces):
             self._whole_s = -math.inf
         self._faces = followed
-        found = sorted(self._search(picture, now_s), key=lambda face: -face.place.span)
+        found = sorted(self._search(frame, now_s), key=lambda face: -face.place.span)
         for face in found[: MOST_TRACKS - len(followed)]:
             followed[next(self._numbers)] = face
         return followed
 
-    def _search(self, picture: Picture, now_s: float) -> list[Face]:
+    def _search(self, frame: Frame, now_s: float) -> list[Face]:
         if self._seen is None or now_s - self._whole_s >= _WHOLE_EVERY_S:
             self._whole_s = self._fine_s = self._quick_s = now_s
-            self._seen = (glimpse := Glimpse(picture)), glimpse
-            return self._confirm(picture, self._finder.detector.search(picture, DOOR_RANGE))
+            self._seen = (glimpse := Glimpse(frame.given)), glimpse
+            return self._confirm(frame, self._finder.detector.search(frame.picture, DOOR_RANGE))
         if now_s - self._fine_s >= _FINE_EVERY_S:
-            return self._search_finely(picture, self._seen[0], now_s)
+            return self._search_finely(frame, self._seen[0], now_s)
         is_rationed = self._faces and now_s < self._ration_s
         if now_s - self._quick_s >= _QUICK_EVERY_S and not is_rationed:
-            return self._search_quickly(picture, *self._seen, now_s)
+            return self._search_quickly(frame, *self._seen, now_s)
         return []
 
-    def _search_finely(self, picture: Picture, before: Glimpse, now_s: float) -> list[Face]:
-        change = Change(before, glimpse := Glimpse(picture))
+    def _search_finely(self, frame: Frame, before: Glimpse, now_s: float) -> list[Face]:
+        change = Change(before, glimpse := Glimpse(frame.given))
         window = change.outside(self._heads(), least_cells=1)
         if window is None:
             return []
         self._fine_s = self._quick_s = now_s
         self._seen = glimpse, glimpse
-        guesses = self._finder.detector.search(picture, DOOR_RANGE, window)
-        return self._confirm(picture, filter(change.touches, guesses))
+        guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, window)
+        return self._confirm(frame, filter(change.touches, guesses))
 
     def _search_quickly(
-        self, picture: Picture, fine: Glimpse, before: Glimpse, now_s: float
+        self, frame: Frame, fine: Glimpse, before: Glimpse, now_s: float
     ) -> list[Face]:
-        change = Change(before, glimpse := Glimpse(picture))
-        window = change.outside(self._heads() + self._bodies(len(picture)), _QUICK_LEAST_CELLS)
+        change = Change(before, glimpse := Glimpse(frame.given))
+        window = change.outside(self._heads() + self._bodies(len(frame.given)), _QUICK_LEAST_CELLS)
         if window is None:
             return []
         self._quick_s, self._seen = now_s, (fine, glimpse)
         if self._faces:
             earliest_s = now_s - _BURST * _RATIONED_EVERY_S
             self._ration_s = max(self._ration_s, earliest_s) + _RATIONED_EVERY_S
-        guesses = self._finder.detector.search(picture, _QUICK_SMALLEST, window, _QUICK_LEAST_SCORE)
-        return self._confirm(picture, filter(change.touches, guesses))
+        guesses = self._finder.detector.search(
+            frame.picture, _QUICK_SMALLEST, window, _QUICK_LEAST_SCORE
+        )
+        return self._confirm(frame, filter(change.touches, guesses))
 
-    def _confirm(self, picture: Picture, guesses: Iterable[Placement]) -> list[Face]:
-        return self._finder.confirm(picture, list(guesses), list(self._faces.values()))
+    def _confirm(self, frame: Frame, guesses: Iterable[Placement]) -> list[Face]:
+        return self._finder.confirm(frame.picture, list(guesses), list(self._faces.values()))
 
     def _heads(self) -> list[Box]:
         return [face.place.around(2.5) for face in self._faces.values()]

@@ -46,6 +46,8 @@ class Webcam:
             time.sleep(0.01)
         if self.state == "unplugged":
             raise EdgefaceError("It stopped.")
+        if self.state == "buggy":
+            raise ValueError("from deep in a driver")
         self.number += self.state != "frozen"
 
     def retrieve(self, time_s):
@@ -64,7 +66,7 @@ def test_a_slow_reader_gets_the_newest_frame(faults):
         assert eventually(lambda: source.read(-math.inf)).luma[0, 0] - 100 >= newest
 
 
-@pytest.mark.parametrize("trouble", ["unplugged", "hung", "frozen"])
+@pytest.mark.parametrize("trouble", ["unplugged", "hung", "frozen", "buggy"])
 def test_a_failed_camera_is_one_fault_and_recovers(faults, trouble, monkeypatch):
     assert max(live.SILENT_S, live.FROZEN_S) < 10
     for name in ("SILENT_S", "FROZEN_S", "RETRY_S"):

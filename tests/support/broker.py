@@ -105,6 +105,7 @@ class Subscriber:
         self.client.connect(
             "127.0.0.1", broker.port, clean_start=not session, properties=properties
         )
+        self.client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.client.loop_start()
         assert subscribed.wait(30)
 

@@ -24,7 +24,7 @@ def searches(finder, monkeypatch):
 
 def watch(tracker, draw, looks):
     """The track numbers at each of ten looks a second."""
-    return [tuple(tracker.step(draw(look / 10), look / 10)) for look in looks]
+    return [tuple(tracker.step(Frame.of(draw(look / 10)), look / 10)) for look in looks]
 
 
 @pytest.mark.parametrize(("scene", "noise", "most"), [(EMPTY, 2, 3), (EMPTY // 8, 4, 10)])
@@ -78,7 +78,7 @@ def test_motion_that_goes_on_beside_a_face_is_rationed(finder, searches):
 def test_a_large_frame_is_never_converted_whole(finder):
     large = cv2.cvtColor(cv2.resize(portrait(FIVE), (1920, 1440)), cv2.COLOR_GRAY2BGR)
     frame = Frame.of(large)
-    [face] = Tracker(finder).step(frame.picture, 0).values()
+    [face] = Tracker(finder).step(frame, 0).values()
     [expected] = finder.in_frame(portrait(FIVE))
     assert face.place.centre == pytest.approx(expected.place.centre * 3, abs=8)
     assert Shot(frame, face).flaw is None
