@@ -27,15 +27,11 @@ def earlier_session(data, visitors):
     return {who: frames for who, frames in earlier.items() if who in visitors}
 
 
-def to_enrol(frames, count=3):
+def enrol(app, members, photos_each=3):
     """From the first three seconds, which no visit shows."""
-    early = [path for path in frames if datasets.nuaa_frame(path) < ENROL_BEFORE_FRAME]
-    return early[:: max(len(early) // count, 1)][:count]
-
-
-def enrol(app, members):
     for who, frames in members.items():
-        for path in to_enrol(frames):
+        early = [path for path in frames if datasets.nuaa_frame(path) < ENROL_BEFORE_FRAME]
+        for path in early[:: max(len(early) // photos_each, 1)][:photos_each]:
             try:
                 app.enroll(who, path)
             except PhotoError as error:

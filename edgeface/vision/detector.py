@@ -17,6 +17,7 @@ SMALLEST_SPAN_PX = 4.2
 LARGEST_SPAN_PX = 10.0
 GUTTER_LUMA = 100
 DOOR_RANGE = 0.1  # The smallest face in video, as a share of the frame's height.
+LEAST_SCORE = 0.1
 MOST_PROPOSALS = 64
 _HEAD_SPANS = 4.4  # From the chin to the top of the forehead in a long face, and a little more.
 _SMALLEST_LEVEL_PX = 10
@@ -42,7 +43,7 @@ class Detector:
         picture: Picture,
         smallest_face: float = DOOR_RANGE,
         window: Box | None = None,
-        least_score: float = 0.1,
+        least_score: float = LEAST_SCORE,
     ) -> list[Placement]:
         """Likely faces, best first. `smallest_face` is a share of the whole picture's height."""
         height, width = picture.shape[:2]

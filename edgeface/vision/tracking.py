@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 
 from edgeface.capture.frame import Frame
-from edgeface.vision.detector import DOOR_RANGE
+from edgeface.vision.detector import DOOR_RANGE, LEAST_SCORE
 from edgeface.vision.finder import FaceFinder, overlaps
 from edgeface.vision.geometry import Box, Placement
 from edgeface.vision.landmarks import Face
@@ -18,8 +18,9 @@ _FOLLOWED_SPANS = 0.3
 _WHOLE_EVERY_S = 4.0
 _FINE_EVERY_S = 1.0
 _QUICK_EVERY_S = 0.09
-# A face that is smaller, as a share of the height, or that scores lower waits for a fine search.
-_QUICK_SMALLEST, _QUICK_LEAST_SCORE = 0.13, 0.3
+# A face that scores lower, or is a smaller share of the height, waits for a more thorough search.
+_FINE_LEAST_SCORE = 0.2
+_QUICK_LEAST_SCORE, _QUICK_SMALLEST = 0.3, 0.13
 _QUICK_LEAST_CELLS = 3  # The smallest face in range covers about nine.
 # Beside a followed face, motion that goes on gets a quick search only this often, after a burst.
 _RATIONED_EVERY_S = 0.39
@@ -41,34 +42,43 @@ class Tracker:
             face = self._finder.landmarks.settle(frame.picture, before.place, _FOLLOWED_SPANS)
             if face.presence > _STILL_THERE and not overlaps(face.place, list(followed.values())):
                 followed[number] = face
-        if len(followed) < len(self._faces):
-            self._whole_s = -math.inf
-        self._faces = followed
-        found = sorted(self._search(frame, now_s), key=lambda face: -face.place.span)
+        has_lost_one, self._faces = len(followed) < len(self._faces), followed
+        found = self._search(frame, now_s, has_lost_one)
+        found.sort(key=lambda face: -face.place.span)
         for face in found[: MOST_TRACKS - len(followed)]:
             followed[next(self._numbers)] = face
         return followed
 
-    def _search(self, frame: Frame, now_s: float) -> list[Face]:
-        if self._seen is None or now_s - self._whole_s >= _WHOLE_EVERY_S:
-            self._whole_s = self._fine_s = self._quick_s = now_s
-            self._seen = (glimpse := Glimpse(frame.given)), glimpse
-            return self._confirm(frame, self._finder.detector.search(frame.picture, DOOR_RANGE))
-        if now_s - self._fine_s >= _FINE_EVERY_S:
-            return self._search_finely(frame, self._seen[0], now_s)
-        is_rationed = self._faces and now_s < self._ration_s
-        if now_s - self._quick_s >= _QUICK_EVERY_S and not is_rationed:
-            return self._search_quickly(frame, *self._seen, now_s)
-        return []
+    def _search(self, frame: Frame, now_s: float, has_lost_one: bool) -> list[Face]:
+        is_whole_due = now_s - self._whole_s >= _WHOLE_EVERY_S
+        if self._seen is None or has_lost_one:
+            return self._search_whole(
+                frame, now_s, _FINE_LEAST_SCORE if self._seen else LEAST_SCORE
+            )
+        is_fine_due = now_s - self._fine_s >= _FINE_EVERY_S
+        is_quick_due = now_s - self._quick_s >= _QUICK_EVERY_S
+        if self._faces and (is_whole_due or is_fine_due or now_s < self._ration_s):
+            is_quick_due = False
+        # Whoever has just come is not kept waiting by a more thorough search.
+        if is_quick_due and (found := self._search_quickly(frame, *self._seen, now_s)):
+            return found
+        if is_whole_due:
+            return self._search_whole(frame, now_s, LEAST_SCORE)
+        return self._search_finely(frame, self._seen[0], now_s) if is_fine_due else []
+
+    def _search_whole(self, frame: Frame, now_s: float, least_score: float) -> list[Face]:
+        self._whole_s = self._fine_s = self._quick_s = now_s
+        self._seen = (glimpse := Glimpse(frame.given)), glimpse
+        guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, None, least_score)
+        return self._confirm(frame, guesses)
 
     def _search_finely(self, frame: Frame, before: Glimpse, now_s: float) -> list[Face]:
         change = Change(before, glimpse := Glimpse(frame.given))
-        window = change.outside(self._heads(), least_cells=1)
+        self._fine_s, window = now_s, change.outside(self._heads(), least_cells=1)
         if window is None:
             return []
-        self._fine_s = self._quick_s = now_s
-        self._seen = glimpse, glimpse
-        guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, window)
+        self._quick_s, self._seen = now_s, (glimpse, glimpse)
+        guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, window, _FINE_LEAST_SCORE)
         return self._confirm(frame, filter(change.touches, guesses))
 
     def _search_quickly(

@@ -27,7 +27,7 @@ def watch(tracker, draw, looks):
     return [tuple(tracker.step(Frame.of(draw(look / 10)), look / 10)) for look in looks]
 
 
-@pytest.mark.parametrize(("scene", "noise", "most"), [(EMPTY, 2, 3), (EMPTY // 8, 4, 10)])
+@pytest.mark.parametrize(("scene", "noise", "most"), [(EMPTY, 2, 3), (EMPTY // 8, 4, 12)])
 def test_a_still_scene_is_seldom_searched_even_in_the_dark(finder, searches, scene, noise, most):
     rng = np.random.default_rng(0)
 

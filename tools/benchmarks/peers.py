@@ -21,8 +21,8 @@ def plain_sface(args):
     return path
 
 
-def _small(bgr):
-    scale = WIDTH_PX / bgr.shape[1]
+def _small(bgr, width_px=WIDTH_PX):
+    scale = width_px / bgr.shape[1]
     return cv2.resize(bgr, None, fx=scale, fy=scale), scale
 
 
@@ -41,10 +41,10 @@ class OpenCV:
         return [self._sface.feature(crop)[0] for crop in crops]
 
 
-def dlib(bgr):
+def dlib(bgr, width_px):
     import face_recognition
 
-    rgb = cv2.cvtColor(_small(bgr)[0], cv2.COLOR_BGR2RGB)
+    rgb = cv2.cvtColor(_small(bgr, width_px)[0], cv2.COLOR_BGR2RGB)
     return face_recognition.face_encodings(rgb, face_recognition.face_locations(rgb))
 
 

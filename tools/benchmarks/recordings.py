@@ -1,6 +1,5 @@
 """The videos that are timed. Speed was tuned on none of them, but on NUAA's training lists."""
 
-import io
 import itertools
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edgeface import Config, Edgeface, PhotoError
+from edgeface import Config, Edgeface
 from tools import datasets, face_sets, nuaa_video
 from tools.clips import write_video
 
@@ -29,7 +28,7 @@ FPS = 30
 class Recording:
     name: str
     path: Path
-    photos: dict  # For each member, the pictures to enrol.
+    members: dict  # For each, a video to enrol from, or a sequence of photos.
     visits: list  # Who, and the range of their frames.
 
     def gallery(self, args, folder, with_sface):
@@ -38,12 +37,11 @@ class Recording:
         if with_sface:
             face_sets.lend_sface(args, folder)
         with Edgeface(config) as app:
-            for who, pictures in self.photos.items():
-                for picture in pictures:
-                    try:
-                        app.enroll(who, io.BytesIO(cv2.imencode(".png", picture)[1]))
-                    except PhotoError as error:
-                        print(f"A photo of {who} was refused: {error}")
+            for who, views in self.members.items():
+                if isinstance(views, Path):
+                    app.enroll_from_source(who, str(views))
+                else:
+                    nuaa_video.enrol(app, {who: views})
         return config
 
 
@@ -65,13 +63,9 @@ def nuaa(args, enrolled_earlier=False):
     members = nuaa_video.cast(args.data)[0]
     if enrolled_earlier:
         members = nuaa_video.earlier_session(args.data, visitors)
-    photos = {
-        who: [cv2.imread(str(file)) for file in nuaa_video.to_enrol(frames)]
-        for who, frames in members.items()
-    }
     starts = range(0, 2 * length * len(visitors), 2 * length)
     visits = [(who, range(at, at + length)) for who, at in zip(visitors, starts, strict=True)]
-    return Recording("NUAA", path, photos, visits)
+    return Recording("NUAA", path, members, visits)
 
 
 def passers_by(args):
@@ -90,18 +84,17 @@ def signers(args):
     """Each clip, then the empty room for as long, or for two seconds. Members enrol from their first."""
 
     def clip(word):
-        return list(frames_of(args.data / f"videos/asl_gestures/{word}.mkv"))
+        return args.data / f"videos/asl_gestures/{word}.mkv"
 
-    enrolling = {who: _SIGNERS[who][0] for who in _SIGNING_MEMBERS}
-    photos = {who: (frames := clip(word))[5 :: len(frames) // 3] for who, word in enrolling.items()}
+    members = {who: clip(_SIGNERS[who][0]) for who in _SIGNING_MEMBERS}
     order = sorted((word, who) for who, words in _SIGNERS.items() for word in words)
     room, pictures, visits = _empty_room(args, VGA), [], []
     for word, who in order:
-        if word not in enrolling.values():
-            frames = clip(word)
+        if clip(word) not in members.values():
+            frames = list(frames_of(clip(word)))
             visits.append((who, range(len(pictures), len(pictures) + len(frames))))
             pictures += [*frames, *itertools.islice(room, max(len(frames), 2 * FPS))]
-    return Recording("Signers", _made(args.work / "signers.avi", pictures), photos, visits)
+    return Recording("Signers", _made(args.work / "signers.avi", pictures), members, visits)
 
 
 def still(args, size):

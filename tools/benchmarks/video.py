@@ -2,6 +2,7 @@
 
 import statistics
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -72,7 +73,7 @@ def outcome_row(title, recording, config, watched):
                 costs_ms.append((spent_s - began_s) * 1000)
     return [
         title,
-        f"{len(named)} of {sum(who in recording.photos for who, _ in recording.visits)}",
+        f"{len(named)} of {sum(who in recording.members for who, _ in recording.visits)}",
         len(costs_ms),
         wrong,
         waits and f"{statistics.median(waits):g}; {sum(wait <= 3 for wait in waits)}; {max(waits)}",
@@ -93,11 +94,13 @@ def measure(args, folder, recording):
         ).ms_per_frame,
     }
     opencv = peers.OpenCV(args.data, peers.plain_sface(args))
+    # At 160 px dlib finds next to none of the signers' faces, and so would do no work.
+    dlib = partial(peers.dlib, width_px=peers.WIDTH_PX * (1 if recording.name == "NUAA" else 2))
     runs = {
         PEER: run_peer(opencv, recording.path),
         f"{PEER}, gated": run_peer(opencv, recording.path, is_gated=True),
-        "dlib": run_peer(peers.dlib, recording.path),
-        "dlib, gated": run_peer(peers.dlib, recording.path, is_gated=True),
+        "dlib": run_peer(dlib, recording.path),
+        "dlib, gated": run_peer(dlib, recording.path, is_gated=True),
     }
     times |= {name: run.ms_per_frame for name, run in runs.items()}
     return times, runs, outcome_row(recording.name, recording, config, watched)
