@@ -36,8 +36,10 @@ class Calibration(msgspec.Struct, frozen=True):
 
     def __post_init__(self) -> None:
         steps = list(itertools.pairwise(self.thresholds))
-        if not steps or not all(a[0] > b[0] > 0 and a[1] <= b[1] for a, b in steps):
+        if not steps or not all(1 >= a[0] > b[0] > 1e-30 and a[1] <= b[1] for a, b in steps):
             raise ValueError("thresholds must rise as their rates fall")
+        if self.tie_margin < 0:
+            raise ValueError("tie_margin cannot be negative")
 
     def threshold(self, false_match_rate: float) -> float:
         """Linear in the rate's logarithm, between the entries and past the last."""
@@ -70,15 +72,20 @@ class Bundle:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # It keeps a plan for each size of input ever seen.
-        options.log_severity_level = 3
+        options.log_severity_level = 4  # Its errors are raised, and need not be printed too.
         if model.stat().st_size > _LARGE_MODEL_BYTES:  # Packing would hold its weights once more.
             options.add_session_config_entry("session.disable_prepacking", "1")
-        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(
+                model, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+            self._input = self._session.get_inputs()[0].name
+            self._outputs = [self._session.get_outputs()[0].name]
+        except Exception as error:  # onnxruntime's errors share no other base.
+            raise _damaged(folder, f"onnxruntime cannot load it: {error}") from error
         memory.give_back()
         self._shrinking = onnxruntime.RunOptions()
         self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
-        self._input = self._session.get_inputs()[0].name
-        self._outputs = [self._session.get_outputs()[0].name]
 
     def __call__(self, batch: Floats) -> Floats:
         options = self._shrinking if batch.size > _LARGE_INPUT else None

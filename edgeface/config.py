@@ -188,10 +188,7 @@ def load_config(file: str | os.PathLike[str] | None = None) -> Config:
     if not chosen and not os.access(SYSTEM_FILE, os.F_OK):
         return Config()
     path = Path(chosen or SYSTEM_FILE)
-    try:
-        table = tomllib.loads(read_text(path, MOST_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise EdgefaceError(f"{path} is not valid TOML: {error}.") from error
+    table = read_toml(path)
     if os.environ.get("EDGEFACE_DATA_DIR"):
         table.pop("data_dir", None)
 
@@ -204,6 +201,13 @@ def load_config(file: str | os.PathLike[str] | None = None) -> Config:
         return msgspec.convert(table, Config, dec_hook=beside_the_file)
     except msgspec.ValidationError as error:
         raise EdgefaceError(f"{path}: {_explain(str(error))}") from error
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MOST_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise EdgefaceError(f"{path} is not valid TOML: {error}.") from error
 
 
 def read_text(path: Path, most_bytes: int) -> str:

@@ -10,10 +10,16 @@ import urllib.request
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from edgeface.bundle import CALIBRATION_FILE, MANIFEST_FILE, MODEL_FILE, write_model
+from edgeface.capture.frame import Frame
 from edgeface.errors import EdgefaceError
 from edgeface.matchers import registry, sface
+from edgeface.matchers.base import Matcher
 from edgeface.matchers.sface_graph import prepare
+from edgeface.vision.landmarks import Face, placement_of
+from edgeface.vision.shot import Shot
 
 SFACE_FILE = "face_recognition_sface_2021dec_int8bq.onnx"
 SFACE_BYTES = 10_667_852
@@ -64,9 +70,21 @@ def _download(on_bytes: Callable[[int], object]) -> bytes:
     return bytes(content)
 
 
+def _try_out(matcher: Matcher) -> None:
+    """On noise. A model that loads may still be another matcher's, and would stop the daemon."""
+    noise = np.random.default_rng(0).integers(256, size=(200, 200), dtype=np.uint8)
+    points = np.array([80 + 80j, 120 + 80j, 100 + 105j, 85 + 125j, 115 + 125j, 100 + 125j])
+    try:
+        template = matcher.template(Shot(Frame.of(noise), Face(points, placement_of(points))))
+    except Exception as error:  # onnxruntime's errors share no other base.
+        raise EdgefaceError(f"The model does not run as {matcher.name}: {error}") from error
+    if len(template) < 2 or template.dtype != np.float32:
+        raise EdgefaceError(f"The model does not give templates as {matcher.name} does.")
+
+
 @contextlib.contextmanager
 def staged(data_dir: Path, name: str) -> Iterator[Path]:
-    """A folder to fill, which takes its place only once it has been seen to load."""
+    """A folder to fill, which takes its place only once it has been seen to work."""
     registry.check_name(name)
     target = registry.installed_folder(data_dir, name)
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -75,7 +93,7 @@ def staged(data_dir: Path, name: str) -> Iterator[Path]:
         folder = Path(staging, name)
         folder.mkdir()
         yield folder
-        registry.load_from(folder, name)
+        _try_out(registry.load_from(folder, name))
         for file in folder.iterdir():
             with file.open("rb") as content:
                 os.fsync(content.fileno())

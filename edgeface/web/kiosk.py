@@ -1,13 +1,12 @@
 """The screen at the door."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from flask import Blueprint, Response, current_app, jsonify
 
-from edgeface.config import MOST_BYTES, read_text
+from edgeface.config import read_toml
 from edgeface.door.access import Attempt
 from edgeface.errors import EdgefaceError
 from edgeface.identity.visits import Visit
@@ -22,11 +21,8 @@ class _Pin(msgspec.Struct):
 
 
 def load_texts(file: Path | None) -> dict[str, str]:
-    texts = tomllib.loads(read_text(Path(__file__).with_name("texts.toml"), MOST_BYTES))
-    try:
-        own = tomllib.loads(read_text(file, MOST_BYTES)) if file else {}
-    except tomllib.TOMLDecodeError as error:
-        raise EdgefaceError(f"{file} is not valid TOML: {error}.") from error
+    texts = read_toml(Path(__file__).with_name("texts.toml"))
+    own = read_toml(file) if file else {}
     for key, text in own.items():
         if key not in texts or not isinstance(text, str):
             raise EdgefaceError(f"{file}: {key} must be text, under one of: {', '.join(texts)}.")
