@@ -59,7 +59,7 @@ def import_roster(
                 if "groups" in values:
                     values["groups"] = rules.group_names(values["groups"])
                 known = rules.people.named(name)
-                person = rules.people.save((known or new_person(name)).changed(**values))
+                person = rules.people.save((known or new_person(name)).edited(**values))
                 (result.updated if known else result.created).append(person.name)
     return result
 

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import TypedDict, Unpack
 
 from edgeface.door.pin import hash_pin
-from edgeface.door.schedule import parse_schedule
+from edgeface.door.schedule import Schedule, parse_schedule
 from edgeface.errors import EdgefaceError
 from edgeface.store.database import Database
 from edgeface.store.groups import Group, Groups
@@ -21,6 +21,13 @@ class Changes(TypedDict, total=False):
     pin: str | None
 
 
+def _hours_of(group: Group) -> Schedule:
+    try:
+        return parse_schedule(group.schedule)
+    except EdgefaceError:  # From a door with a later release, perhaps.
+        return parse_schedule("never")
+
+
 class Rules:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -33,7 +40,7 @@ class Rules:
             return "suspended"
         # A group that is missing, as it may be for a moment while doors sync, admits nobody.
         groups = filter(None, map(self.groups.named, person.groups))
-        schedules = [parse_schedule(group.schedule) for group in groups]
+        schedules = [_hours_of(group) for group in groups]
         any_hour = not person.groups or any(schedule.is_always for schedule in schedules)
         if any_hour and not (person.valid_from or person.valid_until):
             return None

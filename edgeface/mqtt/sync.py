@@ -15,13 +15,14 @@ from pathlib import Path
 
 import msgspec
 
-from edgeface.errors import EdgefaceError
+from edgeface.errors import EdgefaceError, explain
 from edgeface.faults import Faults
 from edgeface.mqtt.link import Link
 from edgeface.mqtt.site import FOLDERS, Site
 from edgeface.mqtt.topics import Message
 from edgeface.store.database import Database
-from edgeface.store.shared import Record, Shared
+from edgeface.store.records import Record, read_record
+from edgeface.store.shared import Shared
 
 SUMMARY_EVERY_S = 5.0
 _POLL_S = 0.2
@@ -45,6 +46,7 @@ class Sync:
         self._ours: dict[str, bytes] = {}  # Fingerprints by record key: here, and at the broker.
         self._theirs: dict[str, bytes] = {}
         self._keys: dict[str, str] = {}  # By topic.
+        self._refused: dict[str, str] = {}  # Why, by topic.
         self._to_send: deque[str] = deque()
         self._revision = -1
         self._must_compare = False
@@ -83,8 +85,7 @@ class Sync:
                 self._step()
             except Exception as error:  # Whatever was missed, the summaries will show.
                 log.debug("Syncing failed.", exc_info=True)
-                cause = error if isinstance(error, EdgefaceError) else repr(error)
-                self._faults.report("sync", f"The site's records could not be merged: {cause}")
+                self._faults.report("sync", explain(error, "Merging the site's records"))
                 time.sleep(_POLL_S)
 
     def _step(self) -> None:
@@ -123,26 +124,46 @@ class Sync:
             message = self._inbox.popleft()
             if self._marker and message.topic == self._marker[0]:
                 self._marker = None
-                self._faults.clear("sync")
+                self._tell_health()
             elif message.topic == self._site.summary:
                 self._heed_summary(self._site.unseal(message))
             elif record := self._read(message):
                 records.append(record)
         if records:
             self._early = self._shared.merge(self._early + records)[-_MOST_IN_MEMORY:]
-            self._faults.clear("sync")
+            for key, why in self._shared.refused.items():
+                self._refuse(self._site.topic(key), why)
+            self._tell_health()
             if any(record.erased for record in records):
                 self._database.scrub()
+
+    def _refuse(self, topic: str, why: str) -> None:
+        self._refused[topic] = why.rstrip(".")
+        self._tell_health()
+
+    def _tell_health(self) -> None:
+        if why := next(iter(self._refused.values()), None):
+            self._faults.report("sync", f"One of the site's records was passed over: {why}.")
+        else:
+            self._faults.clear("sync")
 
     def _read(self, message: Message) -> Record | None:
         """The record, if it may hold news."""
         content = self._site.unseal(message)
-        if content is None:  # Cleared or forged: a record that belongs there is sent again.
-            self._must_compare |= (
-                self._theirs.pop(self._keys.get(message.topic, ""), None) is not None
-            )
+        if self._refused.pop(message.topic, None):
+            self._tell_health()
+        if content is None:  # Whatever belongs on that topic is sent again, be it nothing.
+            key = self._keys.get(message.topic, "")
+            if key and message.payload:
+                self._theirs[key], self._must_compare = b"forged", True
+            elif self._theirs.pop(key, None):
+                self._must_compare = True
             return None
-        record = msgspec.msgpack.decode(content, type=Record)
+        try:
+            record = read_record(content)
+        except EdgefaceError as error:
+            self._refuse(message.topic, str(error))
+            return None
         fingerprint = record.fingerprint()
         self._must_compare |= self._theirs.get(record.key) != fingerprint
         self._keys[message.topic], self._theirs[record.key] = record.key, fingerprint

@@ -22,6 +22,7 @@ from edgeface.passwords import SALT_BYTES, derive_key
 from edgeface.store.database import FILE_NAME, Database
 from edgeface.store.history import EVENT_COLUMNS
 from edgeface.store.people import People, new_person
+from edgeface.store.soundness import damage_in
 
 FORMAT = 1
 LEAST_PASSPHRASE_CHARACTERS = 8
@@ -174,6 +175,11 @@ def open_backup(database: Database, path: Path, passphrase: str | None = None) -
     with database.scratch() as folder:
         _unpack(path, passphrase, folder / FILE_NAME)
         with contextlib.closing(Database(folder)) as copy:  # Opening it migrates an older one.
+            if damage := damage_in(copy):
+                raise EdgefaceError(
+                    f"{path} cannot be restored. The database was damaged when it was saved "
+                    f"({damage[:200]!a}). Nothing was changed."
+                )
             saved, here = {person.id for person in People(copy).all()}, People(database)
             erased = sorted(saved & here.erased_ids())
             dropped = [person.name for person in here.all() if person.id not in saved]

@@ -69,6 +69,20 @@ class Database:
             yield connection
             connection.execute("UPDATE settings SET value = value + 1 WHERE key = 'revision'")
 
+    @contextlib.contextmanager
+    def attempting(self) -> Iterator[None]:
+        """A part of a write that is undone by itself if it fails."""
+        with self.writing() as connection:
+            connection.execute("SAVEPOINT attempt")
+            try:
+                yield
+            except EdgefaceError:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK TO attempt")
+                    connection.execute("RELEASE attempt")
+                raise
+            connection.execute("RELEASE attempt")
+
     def revision(self) -> int:
         return int(self.setting("revision"))
 
@@ -154,7 +168,11 @@ class Database:
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (
+            sqlite3.Error,
+            OSError,
+            UnicodeDecodeError,
+        ) as error:  # Its message may quote damage.
             cause = getattr(error, "strerror", None) or error
             raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
 

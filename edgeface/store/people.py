@@ -39,6 +39,14 @@ class Person(msgspec.Struct, frozen=True):
     def changed(self, **values: Any) -> "Person":
         return msgspec.structs.replace(self, **values)
 
+    def edited(self, **values: Any) -> "Person":
+        """By a user. Two doors that each set one date may still cross them, which admits nobody."""
+        person = self.changed(**values)
+        is_crossed = (person.valid_from or date.min) > (person.valid_until or date.max)
+        if is_crossed and values.keys() & {"valid_from", "valid_until"}:
+            raise EdgefaceError(f'Access for "{person.name}" would end before it begins.')
+        return person
+
     def public(self) -> dict[str, Any]:
         """What may be shown or printed."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
@@ -100,8 +108,6 @@ class People:
     def save(self, person: Person) -> Person:
         """Add or overwrite. Read and save inside one `Database.writing` to lose no other edit."""
         name = clean_name(person.name)
-        if person.valid_from and person.valid_until and person.valid_from > person.valid_until:
-            raise EdgefaceError(f'Access for "{name}" would end before it begins.')
         days = [day and day.isoformat() for day in (person.valid_from, person.valid_until)]
         with self._database.revising() as connection:
             holder = self.named(name)
@@ -123,7 +129,7 @@ class People:
 
     def change(self, name_or_id: str, **values: Any) -> Person:
         with self._database.writing():
-            return self.save(self.get(name_or_id).changed(**values))
+            return self.save(self.get(name_or_id).edited(**values))
 
     def erase(self, name_or_id: str) -> Person:
         """Remove the person, their pictures and templates, and their name from past events."""

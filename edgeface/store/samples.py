@@ -1,6 +1,7 @@
 """Each member's face crops, and the cache of templates made from them."""
 
 import hashlib
+import struct
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from edgeface.errors import PhotoError
 from edgeface.store.database import Database
 
 MOST_SAMPLES_EACH = 100
+_POINTS = struct.Struct("<12f")
 _BATCH = 1000
 _TEMPLATES = "SELECT sample, person, vector FROM templates WHERE model = ?"
 
@@ -23,6 +25,11 @@ class Sample(NamedTuple):
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.jpeg).hexdigest()[:32]
+
+    def is_sound(self, digest: str) -> bool:
+        has_points = len(self.points) == _POINTS.size
+        is_near = has_points and all(abs(value) < 1000 for value in _POINTS.unpack(self.points))
+        return is_near and digest == self.digest
 
 
 class Samples:

@@ -3,50 +3,18 @@
 The latest edit of each field wins, samples are only ever added, and an erasure beats everything.
 """
 
-import hashlib
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
 
-from edgeface.store.database import Database
+from edgeface.errors import EdgefaceError
+from edgeface.store.database import Database, StorageError
 from edgeface.store.groups import Group, Groups
 from edgeface.store.people import MOST_NAME_CHARACTERS, People, Person, name_key
+from edgeface.store.records import PERSON_FIELDS, Fields, Record, encode_fields, fingerprint_of
 from edgeface.store.samples import Sample, Samples
-
-Fields = dict[str, tuple[int, Any]]  # For each field: when it was last set, and to what.
-_PERSON_FIELDS = ("name", "created", "suspended", "groups", "valid_from", "valid_until", "pin_hash")
-
-
-class Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Keys are person/ID, group/NAME and sample/ID/DIGEST."""
-
-    key: str
-    fields: Fields = {}
-    erased: bool = False
-    sample: tuple[bytes, bytes] | None = None
-
-    @property
-    def kind(self) -> str:
-        return self.key.partition("/")[0]
-
-    @property
-    def person_id(self) -> str:
-        return self.key.split("/")[1]
-
-    def fingerprint(self) -> bytes:
-        return _fingerprint(
-            b"erased" if self.erased else _encode(self.fields) if self.fields else b""
-        )
-
-
-def _encode(fields: Fields) -> bytes:
-    return msgspec.json.encode(fields, order="sorted")
-
-
-def _fingerprint(content: bytes) -> bytes:
-    return hashlib.blake2b(content, digest_size=12).digest()
 
 
 def _stand_in(name: str, person_id: str) -> str:
@@ -59,6 +27,7 @@ class Shared:
         self._database = database
         self._people, self._groups = People(database), Groups(database)
         self._noted_revision = -1
+        self.refused: dict[str, str] = {}  # Why, for each record that the last merge passed over.
 
     def note_local_edits(self) -> None:
         """Stamp whatever differs from what the site last agreed on."""
@@ -75,15 +44,19 @@ class Shared:
             }
             for person in self._people.all():
                 values = msgspec.json.decode(msgspec.json.encode(person))
-                current[f"person/{person.id}"] = {field: values[field] for field in _PERSON_FIELDS}
+                current[f"person/{person.id}"] = {field: values[field] for field in PERSON_FIELDS}
             for key, values in current.items():
                 self._stamp(key, agreed.get(key, {}), values)
             self._noted_revision = self._database.revision()
 
     def fingerprints(self) -> dict[str, bytes]:
         with self._database.reading():
-            query, plain, erased = self._database.query, _fingerprint(b""), _fingerprint(b"erased")
-            prints = {key: _fingerprint(fields) for key, fields in query("SELECT * FROM shared")}
+            query, plain, erased = (
+                self._database.query,
+                fingerprint_of(b""),
+                fingerprint_of(b"erased"),
+            )
+            prints = {key: fingerprint_of(fields) for key, fields in query("SELECT * FROM shared")}
             prints |= {f"person/{person_id}": erased for person_id in self._people.erased_ids()}
             samples = query("SELECT person, digest FROM samples")
         return prints | {f"sample/{person_id}/{digest}": plain for person_id, digest in samples}
@@ -99,20 +72,20 @@ class Shared:
 
     def merge(self, records: Iterable[Record]) -> list[Record]:
         """Returns the samples whose person has not arrived yet."""
-        early = []
+        early, self.refused = [], {}
         with self._database.writing():
             self.note_local_edits()
             erased = set(self._people.erased_ids())
             for record in sorted(records, key=lambda record: (not record.erased, record.kind)):
                 if record.kind == "group":
-                    self._merge_group(record)
+                    self._attempt(self._merge_group, record)
                 elif record.person_id in erased:
                     continue
                 elif record.erased:
                     self._people.delete(record.person_id)
                     erased.add(record.person_id)
                 elif record.sample is None:
-                    self._merge_person(record)
+                    self._attempt(self._merge_person, record)
                 elif self._people.with_id(record.person_id):
                     Samples(self._database).take_in(record.person_id, Sample(*record.sample))
                 else:
@@ -121,6 +94,16 @@ class Shared:
             revision = self._database.revision()
         self._noted_revision = revision
         return early
+
+    def _attempt(self, merge: Callable[[Record], None], record: Record) -> None:
+        """A record that passes a limit here must not hold up the others, least of all an erasure."""
+        try:
+            with self._database.attempting():
+                merge(record)
+        except StorageError:
+            raise
+        except EdgefaceError as error:
+            self.refused[record.key] = str(error)
 
     def _stamp(self, key: str, agreed: Fields, values: dict[str, Any]) -> None:
         if "name" in agreed and values.get("name") == _stand_in(
@@ -189,5 +172,5 @@ class Shared:
     def _keep(self, key: str, fields: Fields) -> None:
         with self._database.revising() as connection:
             connection.execute(
-                "INSERT OR REPLACE INTO shared VALUES (?, ?)", (key, _encode(fields))
+                "INSERT OR REPLACE INTO shared VALUES (?, ?)", (key, encode_fields(fields))
             )

@@ -84,7 +84,7 @@ def test_expiry_is_the_time_that_remains(age_s, expiry_s):
 def test_an_event_in_flight_on_a_stalled_link_arrives_as_backlog(
     config, broker, subscribe, start_daemon
 ):
-    watcher, cable = subscribe(broker), Cable(broker)
+    watcher, cable = subscribe(broker), Cable(broker.port)
     running = start_daemon(config.changed(mqtt=MqttConfig(url=cable.url)))
     eventually(lambda: watcher.on("status"))
     cable.is_stalled = True
@@ -128,7 +128,7 @@ def test_a_full_outbox_drops_the_oldest_and_says_so(
     config, broker, subscribe, start_daemon, monkeypatch
 ):
     monkeypatch.setattr(outbox, "MOST_WAITING", 1200)
-    watcher, cable = subscribe(broker), Cable(broker)
+    watcher, cable = subscribe(broker), Cable(broker.port)
     cable.cut()
     running = start_daemon(config.changed(mqtt=MqttConfig(url=cable.url, home_assistant=False)))
     running.await_event("fault")

@@ -7,8 +7,10 @@ from edgeface import Edgeface
 from edgeface.config import MqttConfig
 from edgeface.demo.scene import photo_path
 from edgeface.mqtt import sync
+from edgeface.mqtt.site import Site
 from edgeface.store.database import Database
 from edgeface.store.groups import Groups
+from edgeface.store.records import Record
 from tests.support.broker import Cable
 from tests.support.stage import FIVE, SIX, TEN, portrait
 from tests.support.waiting import eventually
@@ -16,7 +18,7 @@ from tests.support.waiting import eventually
 
 class Door:
     def __init__(self, config, broker, key_file, start_daemon):
-        self.cable = Cable(broker)
+        self.cable = Cable(broker.port)
         mqtt = MqttConfig(url=self.cable.url, site_key_file=key_file, home_assistant=False)
         self.app = Edgeface(config)
         self.running = start_daemon(config.changed(mqtt=mqtt))
@@ -110,3 +112,16 @@ def test_the_broker_learns_nothing_and_a_replay_restores_nobody(new_door, broker
     a.app.enroll("Six", photo_path(SIX, 1))
     eventually(lambda: late.names() == ["Six"])
     assert (a.names(), outsider.names()) == (["Six"], [])
+
+
+def test_a_malformed_record_is_a_fault_until_it_is_cleared(new_door, broker, subscribe):
+    site, watcher = Site("the key that this site shares"), subscribe(broker)
+    content = msgspec.msgpack.encode(Record("person/p1", {"name": (1, "No limits stated")}))
+    bad = site.seal(site.topic("person/p1"), content, retain=True)
+    watcher.publish(bad.topic, bad.payload, retain=True)
+    a, b = new_door("a"), new_door("b")
+    a.app.enroll("Five", photo_path(FIVE, 1))
+    eventually(lambda: b.names() == ["Five"])
+    assert "passed over" in eventually(lambda: b.running.daemon.faults.active)["sync"]
+    watcher.publish(bad.topic, b"", retain=True)
+    eventually(lambda: not b.running.daemon.faults.active)

@@ -1,13 +1,16 @@
 import contextlib
 import random
 import tempfile
+from datetime import UTC, date, datetime
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgeface import EdgefaceError
 from edgeface.door.rules import Rules
+from edgeface.store import groups
 from edgeface.store.database import Database
 from edgeface.store.people import new_person
 from edgeface.store.samples import Sample, Samples
@@ -75,3 +78,48 @@ def test_doors_agree_whatever_is_lost_repeated_or_reordered(script, seed):
         assert not erased & {person.id for person in doors[0].rules.people.all()}
         for door in doors:
             door.database.close()
+
+
+@pytest.fixture
+def doors(tmp_path):
+    """Two that both know A and B."""
+    one, other = Door(tmp_path / "one"), Door(tmp_path / "other")
+    for name in "AB":
+        one.rules.people.save(new_person(name))
+    other.shared.merge(one.records())
+    yield one, other
+    one.database.close()
+    other.database.close()
+
+
+def test_dates_that_cross_between_doors_admit_nobody_and_block_nothing(doors):
+    one, other = doors
+    one.rules.change("A", valid_from=date(2031, 6, 1))
+    other.rules.change("A", valid_until=date(2031, 1, 1))
+    one.rules.people.erase("B")
+    other.shared.merge(one.records())
+    [crossed] = other.rules.people.all()
+    for month in (1, 3, 7):
+        assert other.rules.refusal(crossed, datetime(2031, month, 1, tzinfo=UTC))
+    assert other.rules.change("A", suspended=True).suspended
+    with pytest.raises(EdgefaceError, match="end before it begins"):
+        other.rules.change("A", valid_until=date(2031, 2, 1))
+
+
+def test_a_record_past_a_limit_holds_up_no_other(doors, monkeypatch):
+    one, other = doors
+    monkeypatch.setattr(groups, "MOST_GROUPS", 1)
+    one.rules.set_group("Day", "Mon")
+    other.rules.set_group("Night", "Tue")
+    one.rules.change("A", suspended=True)
+    other.shared.merge(one.records())
+    assert list(other.shared.refused) == ["group/day"] and other.rules.people.get("A").suspended
+    assert "group/day" not in other.shared.fingerprints()
+
+
+def test_a_schedule_that_this_release_cannot_read_admits_nobody(doors):
+    one, other = doors
+    one.rules.groups.save(groups.Group("Day", "at full moon"))
+    one.rules.change("A", groups=["Day"])
+    other.shared.merge(one.records())
+    assert other.rules.refusal(other.rules.people.get("A"), datetime.now(UTC)) == "outside_schedule"

@@ -135,19 +135,24 @@ class Subscriber:
 
 
 class Cable:
-    """A relay to the broker. Cut, it drops its connections; stalled, it swallows what is sent."""
+    """A relay to a port on loopback. Cut, it drops its connections; stalled, it swallows what is sent."""
 
-    def __init__(self, broker):
-        self._target = broker.port
+    def __init__(self, target_port):
+        self._target = target_port
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"mqtt://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.port = self._listener.getsockname()[1]
+        self.url = f"mqtt://127.0.0.1:{self.port}"
         self.is_cut = self.is_stalled = False
         self._links = []
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
         self.is_cut = True
-        for link in self._links:
+        self.drop()
+
+    def drop(self):
+        links, self._links = self._links, []
+        for link in links:
             with contextlib.suppress(OSError):
                 link.shutdown(socket.SHUT_RDWR)
 
