@@ -42,7 +42,7 @@ class LiveSource:
         self._changed = threading.Condition()
         self._wanted_from_s: float | None = None
         self._frame: Frame | None = None
-        self._grabbed_s = self._altered_s = time.monotonic()
+        self._grabbed_s = self._altered_s = self.now_s()
         self._glimpse: Picture = np.empty(0)
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._keep_open, name="camera", daemon=True)

@@ -1,5 +1,6 @@
 """Writes events to the database on a thread, so that nothing else ever waits for the disk."""
 
+import logging
 import threading
 import time
 from collections import deque
@@ -18,6 +19,8 @@ MOST_UNWRITTEN = 10_000
 RETRY_S = 2.0
 _NOTE_DELIVERIES_S = 0.25
 PRUNE_EVERY_S = 3600
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
@@ -73,6 +76,8 @@ class Journal:
             self._changed.notify()
         if self._thread.is_alive():
             self._thread.join()
+        if lost := self._lost + sum(entry.event.count or 1 for entry in self._unwritten):
+            log.error("%d events could not be written, and are missing from the journal.", lost)
         self._database.close()
 
     def _drop_excess(self) -> None:

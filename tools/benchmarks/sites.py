@@ -33,17 +33,20 @@ def crowd(config, count):
             Samples(database).add(person.id, sample, {m: template(w) for m, w in widths.items()})
 
 
-def fill_journal(config, count):
-    """An event every five seconds until now. Returns a person in it, and its first day."""
+def fill_journal(config, count, every_s=5):
+    """Events at an even pace until now. Returns a person in it, and its first day."""
     kinds = ("identified", "granted", "left", "unknown", "left")
-    began, blank = datetime.now(UTC) - timedelta(seconds=5 * count), new_event("porch", "test")
+    began, blank = (
+        datetime.now(UTC) - timedelta(seconds=every_s * count),
+        new_event("porch", "test"),
+    )
     with closing(Database(config.data_dir)) as database:
         people = People(database).all()
 
         def event(number):
             person = people[number // 5 % len(people)]
             who = {"person": person.id, "name": person.name} if number % 5 < 3 else {}
-            at = timestamp(began + timedelta(seconds=5 * number))
+            at = timestamp(began + timedelta(seconds=every_s * number))
             return msgspec.structs.replace(
                 blank, id=f"{number:032x}", type=kinds[number % 5], time=at, **who
             )
