@@ -19,11 +19,11 @@ from edgeface.faults import Faults
 from edgeface.identity.enrolment import Capture, Enrolled, Enrolment, subject_of
 from edgeface.identity.gallery import Gallery
 from edgeface.identity.recogniser import Models, Probe, Recogniser
-from edgeface.instance import running_faults
 from edgeface.outputs import Listener
 from edgeface.store.database import Database
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People, Person, clean_name
+from edgeface.system.instance import running_faults
 from edgeface.vision.landmarks import PUPILS_AND_MOUTH
 
 

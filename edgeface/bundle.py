@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 import onnxruntime
 
-from edgeface import memory
 from edgeface.arrays import Floats
 from edgeface.errors import EdgefaceError
+from edgeface.system import memory
 
 FORMAT = 1
 MODEL_FILE = "model.onnx"

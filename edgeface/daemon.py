@@ -5,13 +5,11 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Self
 
 import cv2
 
-from edgeface import memory
 from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.capture.sources import open_source
 from edgeface.config import Config, WebConfig
@@ -22,12 +20,13 @@ from edgeface.identity.gallery import Gallery
 from edgeface.identity.pipeline import Pipeline
 from edgeface.identity.recogniser import Models, Recogniser
 from edgeface.identity.visits import Visits
-from edgeface.instance import Instance
 from edgeface.mqtt.publisher import Publisher
-from edgeface.notify import Notifier
 from edgeface.outputs import Listener, Outputs
 from edgeface.store.database import Database
 from edgeface.store.journal import Entry
+from edgeface.system import memory
+from edgeface.system.instance import Instance
+from edgeface.system.notify import Notifier
 from edgeface.web.view import FRAME_EVERY_S, LiveView
 
 _WATCH_EVERY_S = 0.5
@@ -54,7 +53,8 @@ class Daemon:
         self.models = models or Models(config)
         self._stopping = threading.Event()
         self._drain_s = 0.0
-        self._frame_s = -math.inf
+        self._frame_s = self._tidy_at_s = -math.inf
+        self._revision = -1
         self._newcomers: deque[set[str]] = deque()
         self._notifier = Notifier()
         self.view = LiveView()
@@ -147,13 +147,13 @@ class Daemon:
         self.visits = Visits(recogniser, emit, settings.leave_after_s, bool(self.door), leaving)
         self._pipeline = Pipeline(self.models, self.visits)
         if self.source.is_live:
-            self.gallery.refresh()  # The watcher makes any missing templates meanwhile.
+            self.gallery.refresh()  # The housekeeper makes any missing templates meanwhile.
         else:
             self.gallery.complete()
         self.outputs.journal.start()
         if self._publisher:
             self._publisher.link.start()
-        self._start_thread(self._watch_gallery, "gallery")
+        self._start_housekeeper()
         if config.web:
             self._serve_pages(config.web)
 
@@ -202,28 +202,37 @@ class Daemon:
                     crop = visit.probe.face.place.crop(visit.probe.frame.bgr, 256, 5)
                     publisher.publish_snapshot(cv2.imencode(".jpg", crop)[1].tobytes())
 
-    def _start_thread(self, work: Callable[[], None], name: str) -> None:
-        thread = threading.Thread(target=work, name=name, daemon=True)
+    def _start_housekeeper(self) -> None:
+        def repeat() -> None:
+            has_more = True
+            while not self._stopping.wait(0 if has_more else _WATCH_EVERY_S):
+                has_more = self._keep_house()
+
+        thread = threading.Thread(target=repeat, name="housekeeper", daemon=True)
         thread.start()
         self._parts.callback(thread.join)
         self._parts.callback(self._stopping.set)
 
-    def _watch_gallery(self) -> None:
-        made, revision, tidy_at_s = 0, -1, 0.0
-        while not self._stopping.wait(0 if made else _WATCH_EVERY_S):
-            self._instance.note(self.faults.active)
-            if time.monotonic() >= tidy_at_s:
-                tidy_at_s = time.monotonic() + _TIDY_EVERY_S
-                memory.give_back()
-            try:
-                self.gallery.refresh()
-                if revision != self.gallery.revision:  # Enrolment on the web refreshes it too.
-                    revision = self.gallery.revision
-                    self._newcomers.append(self.gallery.newcomers)
-                    if self._publisher:
-                        self._publisher.people_changed()
-                made = 0 if self.gallery.is_complete else self.gallery.make_some_templates()
-                self.faults.clear("gallery")
-            except Exception as error:  # A dead thread would leave the gallery stale for good.
-                self.faults.report("gallery", explain(error, "Reading the gallery"))
-                self._stopping.wait(2)
+    def _keep_house(self) -> bool:
+        self._instance.note(self.faults.active)
+        if time.monotonic() >= self._tidy_at_s:
+            self._tidy_at_s = time.monotonic() + _TIDY_EVERY_S
+            memory.give_back()
+        try:
+            has_more = self._follow_gallery()
+        except Exception as error:  # A dead thread would leave the gallery stale for good.
+            self.faults.report("gallery", explain(error, "Reading the gallery"))
+            self._stopping.wait(2)
+            return False
+        self.faults.clear("gallery")
+        return has_more
+
+    def _follow_gallery(self) -> bool:
+        """True while there are templates to make."""
+        self.gallery.refresh()
+        if self._revision != self.gallery.revision:  # Enrolment on the web refreshes it too.
+            self._revision = self.gallery.revision
+            self._newcomers.append(self.gallery.newcomers)
+            if self._publisher:
+                self._publisher.people_changed()
+        return not self.gallery.is_complete and self.gallery.make_some_templates() > 0

@@ -5,7 +5,7 @@ import hmac
 import secrets
 import unicodedata
 
-from edgeface import memory
+from edgeface.system import memory
 
 _SCHEME = "scrypt1"
 SALT_BYTES = 16

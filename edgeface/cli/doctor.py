@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from edgeface.cli import console
 from edgeface.config import load_config
-from edgeface.doctor import Doctor
+from edgeface.doctor.checks import Doctor
 
 
 def doctor(args: Namespace) -> int:

@@ -5,10 +5,10 @@ import itertools
 from argparse import Namespace
 from pathlib import Path
 
-from edgeface.annotate import annotate
 from edgeface.api import Edgeface, FoundFace
 from edgeface.capture.photo import read_photo
 from edgeface.cli import console
+from edgeface.cli.annotate import annotate
 from edgeface.errors import EdgefaceError, PhotoError
 
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")

@@ -14,12 +14,12 @@ from edgeface.config import Config, load_config
 from edgeface.errors import EdgefaceError
 from edgeface.identity.crops import to_shot
 from edgeface.identity.gallery import Gallery
-from edgeface.instance import running_faults
 from edgeface.matchers import registry, sface
 from edgeface.matchers.published import SYSTEMS
 from edgeface.store.database import Database
 from edgeface.store.people import People
 from edgeface.store.samples import Samples
+from edgeface.system.instance import running_faults
 
 
 def list_models(args: Namespace) -> int:

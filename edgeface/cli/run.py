@@ -7,7 +7,6 @@ from argparse import Namespace
 
 import msgspec
 
-from edgeface import memory
 from edgeface.capture.frame import Source
 from edgeface.cli import console
 from edgeface.cli.state import open_database
@@ -15,6 +14,7 @@ from edgeface.config import Config, WebConfig, load_config
 from edgeface.daemon import Daemon
 from edgeface.events import Event
 from edgeface.store.people import People
+from edgeface.system import memory
 
 log = logging.getLogger(__name__)
 

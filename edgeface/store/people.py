@@ -113,9 +113,7 @@ class People:
             holder = self.named(name)
             if holder and holder.id != person.id:
                 raise EdgefaceError(f'Someone else is already enrolled as "{holder.name}".')
-            if self._database.query("SELECT count(*) FROM people")[0][0] >= MOST_PEOPLE and (
-                not self.with_id(person.id)
-            ):
+            if not self.with_id(person.id) and self._is_full():
                 raise EdgefaceError(f"The gallery is full: it holds {MOST_PEOPLE:,} people.")
             row = (name, name_key(name), person.suspended, json.dumps(person.groups), *days)
             connection.execute(
@@ -162,6 +160,11 @@ class People:
 
     def erased_ids(self) -> frozenset[str]:
         return frozenset(row[0] for row in self._database.query("SELECT person FROM erased"))
+
+    def _is_full(self) -> bool:
+        # Counting reads a whole index, so the highest row number is asked first.
+        [(highest,)] = self._database.query("SELECT coalesce(max(rowid), 0) FROM people")
+        return bool(highest >= MOST_PEOPLE and self.count() >= MOST_PEOPLE)
 
     def _one(self, column: str, value: str) -> Person | None:
         rows = self._database.query(f"{_SELECT} WHERE {column} = ?", value)

@@ -4,10 +4,10 @@ import msgspec
 from flask import Blueprint, Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from edgeface import memory
 from edgeface.errors import EdgefaceError, PhotoError
 from edgeface.store.database import StorageError
 from edgeface.store.people import NoSuchPersonError
+from edgeface.system import memory
 from edgeface.web.context import Context
 from edgeface.web.guards import guard
 from edgeface.web.kiosk import kiosk_routes

@@ -1,7 +1,6 @@
 """The API for people, their photos and their groups."""
 
-import shutil
-import tempfile
+import io
 import threading
 from datetime import date
 from typing import Any
@@ -15,6 +14,7 @@ from edgeface.door.rules import Rules
 from edgeface.identity.enrolment import CAPTURES, Capture, Enrolled, subject_of
 from edgeface.store.people import clean_name
 from edgeface.store.samples import Samples
+from edgeface.system import memory
 from edgeface.web.context import Context
 from edgeface.web.requests import body, page_size, whole_number
 
@@ -100,12 +100,11 @@ def enrolment_routes(context: Context) -> Blueprint:
     @routes.post("/enroll")
     def upload() -> Response:
         name, force = wanted()
-        # The body waits on the disk, so that a large one, or several, take no memory.
-        with tempfile.TemporaryFile(dir=context.config.data_dir) as content:
-            shutil.copyfileobj(request.stream, content)
-            with one_at_a_time:
-                subject = subject_of(context.models.faces_in_photo(read_photo(content).frame))
-                return answer(context.enrolment.add(name, [subject], force))
+        with one_at_a_time:
+            photo = read_photo(io.BytesIO(request.get_data(cache=False)))
+            memory.give_back()  # What decoding took, before searching takes its own.
+            subject = subject_of(context.models.faces_in_photo(photo.frame))
+            return answer(context.enrolment.add(name, [subject], force))
 
     @routes.post("/capture")
     def capture() -> Response:

@@ -14,7 +14,7 @@ import pytest
 
 from edgeface import Event
 from edgeface.config import MqttConfig
-from edgeface.doctor import Doctor
+from edgeface.doctor.checks import Doctor
 from edgeface.events import json_schema, new_event
 from edgeface.mqtt import link, outbox, topics
 from edgeface.mqtt.connection import Connection

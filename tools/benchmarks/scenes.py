@@ -8,9 +8,9 @@ from edgeface import Config
 from edgeface.capture.frame import Frame
 from edgeface.capture.live import LiveSource
 from edgeface.daemon import Daemon
+from edgeface.doctor.speed import stage_times_ms
 from edgeface.faults import Faults
 from edgeface.identity.recogniser import Models
-from edgeface.speed import stage_times_ms
 from tools import face_sets
 from tools.benchmarks import recordings
 from tools.benchmarks.recordings import FPS, FULL_HD, NINTH_HD, VGA

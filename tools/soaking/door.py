@@ -14,13 +14,14 @@ import cv2
 import numpy as np
 import time_machine
 
-from edgeface import EdgefaceError, load_config, memory
+from edgeface import EdgefaceError, load_config
 from edgeface.capture import live
 from edgeface.capture.frame import Frame
 from edgeface.daemon import Daemon
 from edgeface.demo.scene import Appearance, Scene
 from edgeface.mqtt import link
 from edgeface.store import clock, journal
+from edgeface.system import memory
 
 FPS, FRAMES_A_VISIT, _FRAMES_IN_VIEW = 30, 100, 40
 VISITORS = (5, 6, 11, 10, 5, 12, 6)  # ORL's numbers, in turn.

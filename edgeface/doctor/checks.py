@@ -10,22 +10,22 @@ from typing import Literal
 
 import cv2
 
-from edgeface import speed
 from edgeface.capture.frame import Frame
 from edgeface.capture.sources import open_source
 from edgeface.config import Config
+from edgeface.doctor import speed
 from edgeface.door.terminal import missing_proof
 from edgeface.door.wiring import GpioWiring
 from edgeface.errors import EdgefaceError
 from edgeface.events import new_event
 from edgeface.faults import Faults
 from edgeface.identity.recogniser import Models
-from edgeface.instance import running_faults
 from edgeface.mqtt.connection import Broker, Connection
 from edgeface.mqtt.topics import FRESH_S, Topics
 from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 from edgeface.store.people import People
+from edgeface.system.instance import running_faults
 from edgeface.vision.hints import light_problem
 
 _CAMERA_PATIENCE_S = 8

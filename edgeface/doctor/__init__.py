@@ -1,0 +1,1 @@
+"""`edgeface doctor`: checks of an installation, and timings of its board."""

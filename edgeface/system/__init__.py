@@ -1,0 +1,1 @@
+"""The process and its host: the lock file, systemd and memory."""
