@@ -18,9 +18,9 @@ class Outbox:
         self._settle = settle
         self._lock = threading.Lock()
         # What an earlier run left has an age that no clock here can vouch for: it counts as old.
-        self._waiting = OrderedDict((event.id, Entry(event, -math.inf)) for event in left_over)
-        for entry in self._waiting.values():
-            entry.written.set()
+        self._waiting = OrderedDict(
+            (event.id, Entry(event, -math.inf, is_tried=True)) for event in left_over
+        )
 
     def __len__(self) -> int:
         return len(self._waiting)

@@ -23,15 +23,19 @@ PRUNE_EVERY_S = 3600
 log = logging.getLogger(__name__)
 
 
-@dataclass(eq=False)
+_TRIED = threading.Condition()  # One for all entries: a threading.Event each would take 1.3 kB.
+
+
+@dataclass(eq=False, slots=True)
 class Entry:
     event: Event
     born_s: float = field(default_factory=time.monotonic)
-    written: threading.Event = field(default_factory=threading.Event)
+    is_tried: bool = False  # The journal has written it, or has failed to.
 
     def await_disk(self, patience_s: float) -> None:
         """Outputs call this first, so that the journal has all they told, unless the disk is ill."""
-        self.written.wait(self.born_s + patience_s - time.monotonic())
+        with _TRIED:
+            _TRIED.wait_for(lambda: self.is_tried, self.born_s + patience_s - time.monotonic())
 
 
 class Journal:
@@ -128,8 +132,10 @@ class Journal:
                 self._drop_excess()
             raise
         finally:
-            for entry in entries:
-                entry.written.set()
+            with _TRIED:
+                for entry in entries:
+                    entry.is_tried = True
+                _TRIED.notify_all()
         self._faults.clear("storage")
         with self._changed:
             lost, self._lost = self._lost, 0
