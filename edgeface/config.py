@@ -96,7 +96,7 @@ class DoorConfig(Section, frozen=True):
     buzzer_pin: Gpio | None = None
     keypad: Path | None = None
     liveness: bool = True
-    timezone: str | None = None
+    timezone: Annotated[str, Meta(max_length=64)] | None = None
 
     def __post_init__(self) -> None:
         if self.relay_pin is not None and self.relay_active is None:

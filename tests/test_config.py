@@ -41,6 +41,8 @@ def test_an_empty_door_section_is_safe(load):
         ("[door]\nrelay_pin = 17", "needs relay_active"),
         ("[door]\nled_pin = 4\ncontact_pin = 4", "pin 4 is used twice"),
         ("[door]\ntimezone = 'Mars/Olympus'", "Mars/Olympus"),
+        (f"[door]\ntimezone = '{'a/' * 500}b'", "door.timezone"),
+        ("device = " + "9" * 5000, "not valid TOML"),
         ("[door]\nunlock_s = nan", "door.unlock_s"),
         ("[recognition]\nfalse_accept_rate = 0.5", "recognition.false_accept_rate"),
         ('device = "a/#"', "ASCII letters"),

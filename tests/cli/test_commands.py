@@ -186,4 +186,6 @@ def test_doctor_names_the_fix(edgeface, tmp_path, broker):
     found = {record["check"]: (record["status"], record["detail"]) for record in outcome.records}
     assert [found[check][0] for check in ("camera", "broker", "light")] == ["ok", "ok", "warning"]
     assert "edgeface enroll" in found["database"][1] and "install sface" in found["models"][1]
+    [load] = (record["detail"] for record in outcome.records if record["check"] == "load")
+    assert load.count("%") == 2 and "of one core" in load
     assert outcome.status == 0 and edgeface("doctor", "--source", "/dev/video99").status == 1
