@@ -1,4 +1,4 @@
-"""The videos that are timed. Speed was tuned on none of them, but on NUAA's training lists."""
+"""The videos that are timed."""
 
 import itertools
 from dataclasses import dataclass
