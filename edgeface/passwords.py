@@ -5,8 +5,6 @@ import hmac
 import secrets
 import unicodedata
 
-from edgeface.system import memory
-
 _SCHEME = "scrypt1"
 SALT_BYTES = 16
 
@@ -14,9 +12,7 @@ SALT_BYTES = 16
 def derive_key(secret: str, salt: bytes) -> bytes:
     """16 MB of memory, so that a 512 MB board can afford it, and five passes for time."""
     text = unicodedata.normalize("NFKC", secret).encode(errors="replace")
-    key = hashlib.scrypt(text, salt=salt, n=2**14, r=8, p=5, dklen=32)
-    memory.give_back()
-    return key
+    return hashlib.scrypt(text, salt=salt, n=2**14, r=8, p=5, dklen=32)
 
 
 def hash_secret(secret: str) -> str:

@@ -7,7 +7,6 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from edgeface.errors import EdgefaceError, PhotoError
 from edgeface.store.database import StorageError
 from edgeface.store.people import NoSuchPersonError
-from edgeface.system import memory
 from edgeface.web.context import Context
 from edgeface.web.guards import guard
 from edgeface.web.kiosk import kiosk_routes
@@ -37,11 +36,6 @@ def create_app(context: Context) -> Flask:
     def require_login() -> None:
         if request.path.startswith("/api") and not login.knows(_token()):
             abort(401, "Log in first.")
-
-    @app.teardown_request
-    def tidy(_: BaseException | None) -> None:
-        if request.method == "POST":
-            memory.give_back()
 
     @app.get("/admin")
     def admin_page() -> Response:
