@@ -26,19 +26,18 @@ class Gallery:
         self.indexes = {matcher.name: Index() for matcher in matchers}
         self.newcomers: set[str] = set()  # Who gained a sample in the latest refresh.
 
-    def refresh(self) -> bool:
-        """Catch up with the database. True if it had changed."""
-        if self._database.revision() == self.revision:
-            return False
-        with self._lock, self._database.reading():
-            revision = self._database.revision()
-            if revision == self.revision:
-                return False
+    def refresh(self) -> None:
+        """Catch up with the database."""
+        with self._lock:
+            if self._database.revision() != self.revision:
+                self._reload()
+
+    def _reload(self) -> None:
+        with self._database.reading():
             self.newcomers = set().union(*(shelf.catch_up() for shelf in self._shelves.values()))
             self.indexes.update({name: shelf.index() for name, shelf in self._shelves.items()})
             self.is_complete = min(map(len, self._shelves.values())) == self._samples.count()
-            self.revision = revision
-            return True
+            self.revision = self._database.revision()
 
     def make_some_templates(self) -> int:
         """Give a batch of stored crops the templates that they lack. Returns how many."""
