@@ -55,8 +55,7 @@ class ClassicMlpg:
     def features(self, shot: Shot, reader: JetReader | None = None) -> Rows:
         """Each jet has length 1/2, so a dot product is the mean of the four cosines."""
         place, reader = shot.by_eyes(0.5), reader or JetReader()
-        upright = place.crop(shot.frame.luma, SIDE_PX, SIDE_PX / SPAN_PX)
-        upright = log_luma(upright)
+        upright = log_luma(place.grey_crop(shot.frame.picture, SIDE_PX, SIDE_PX / SPAN_PX))
         points = place.in_crop(shot.face.points[PUPILS_AND_MOUTH], SIDE_PX, SIDE_PX / SPAN_PX)
         images = (
             _retina(self.inner_spans, self.outer_spans, self.bearing_deg)

@@ -52,12 +52,10 @@ class Dkpca:
 
     def features(self, shot: Shot) -> Rows:
         """Forty channels of magnitudes, then the small picture that the eigenmask is fitted on."""
-        face = (
-            cv2.equalizeHist(
-                shot.by_eyes(self.below_spans).crop(shot.frame.luma, self.side_px, self.spans)
-            ).astype(np.float32)
-            / 255
+        crop = shot.by_eyes(self.below_spans).grey_crop(
+            shot.frame.picture, self.side_px, self.spans
         )
+        face = cv2.equalizeHist(crop).astype(np.float32) / 255
         down, across = _factors(self.side_px)
         magnitudes = np.abs(down @ face @ across).reshape(-1, 2 * GRID)
         channels = halve(magnitudes).reshape(gabor.FILTERS, -1)
