@@ -53,6 +53,7 @@ def with_sface(args):
 
 
 def lend_sface(args, data_dir):
+    data_dir.mkdir(exist_ok=True)
     (data_dir / "models").symlink_to(with_sface(args).absolute() / "models")
 
 

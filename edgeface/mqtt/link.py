@@ -162,9 +162,10 @@ class Link:
                 self._publish(connection, message, entry)
             elif self._queued:
                 job = self._queued.popleft()
-                connection.subscribe(job) if isinstance(job, str) else self._publish(
-                    connection, job
-                )
+                if isinstance(job, str):
+                    connection.subscribe(job)
+                else:
+                    self._publish(connection, job)
             else:
                 return
 

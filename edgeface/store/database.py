@@ -168,11 +168,8 @@ class Database:
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        except (
-            sqlite3.Error,
-            OSError,
-            UnicodeDecodeError,
-        ) as error:  # Its message may quote damage.
+        # SQLite's own message may quote damaged bytes, which Python then cannot decode.
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
 

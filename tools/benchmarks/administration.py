@@ -20,13 +20,12 @@ _KEY = "a key for commands"
 SIZES = ((100, 1000), (10_000, 1_000_000))
 
 
-def command_jobs(folder, victims):
+def command_jobs(folder, people, victims):
     def job(*arguments):
         return lambda: command(folder, *arguments)
 
-    people = range(len(Edgeface(Config(data_dir=folder)).people()))
     (folder / "rules.csv").write_text(
-        "name;valid_until\n" + "".join(f"Person {number};2031-01-31\n" for number in people)
+        "name;valid_until\n" + "".join(f"Person {number};2031-01-31\n" for number in range(people))
     )
     return {
         "--help": job("--help"),
@@ -92,7 +91,6 @@ def mqtt_jobs(watcher, device, victims):
 
 
 def measure(args, folder, people, events):
-    folder.mkdir()
     face_sets.lend_sface(args, folder)
     broker, port = Mosquitto(folder / "broker"), free_port()
     (folder / "key").write_text(_KEY)
@@ -108,7 +106,7 @@ def measure(args, folder, people, events):
             times[interface, name] = seconds(job, 3)
             time.sleep(0.3)  # For the daemon to catch up.
 
-    time_all("Command line", command_jobs(folder, victims))
+    time_all("Command line", command_jobs(folder, people, victims))
     watcher, running, client = Subscriber(broker), Running(config), Client(port)
     eventually(lambda: watcher.on("porch/status"))
     time_all("Web", web_jobs(client, victims, person, day))

@@ -42,7 +42,6 @@ class _Paced:
 
 def measure(args, folder, templates):
     config, source, stop = Config(data_dir=folder), _Paced(), threading.Event()
-    folder.mkdir()
     face_sets.lend_sface(args, folder)
     crowd(config, templates)
     write_video(folder / "one-frame.avi", [source.picture], 30)

@@ -37,17 +37,11 @@ def lay_out(args, folder):
     return sets
 
 
-def _data_dir(args, folder, with_sface):
-    folder.mkdir()
-    if with_sface:
-        face_sets.lend_sface(args, folder)
-    return folder
-
-
 def enrolling_rows(args, folder, sets):
     peer = args.data, peers.plain_sface(args)
     for title, photos in sets.items():
-        data_dirs = [_data_dir(args, folder / f"{title} {s}", s) for s in (True, False)]
+        data_dirs = [folder / f"{title} {with_sface}" for with_sface in (True, False)]
+        face_sets.lend_sface(args, data_dirs[0])
         runs = [seconds_and_peak_mb(start(d, "enroll", "--folder", photos)) for d in data_dirs]
         process = start(folder, *peer, photos, folder / "peer.npy", module=peers.__name__)
         runs.append(seconds_and_peak_mb(process))

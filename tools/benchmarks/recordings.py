@@ -33,7 +33,6 @@ class Recording:
 
     def gallery(self, args, folder, with_sface):
         config = Config(data_dir=folder)
-        folder.mkdir()
         if with_sface:
             face_sets.lend_sface(args, folder)
         with Edgeface(config) as app:
@@ -51,9 +50,9 @@ def frames_of(path):
         yield picture
 
 
-def _made(path, pictures, fps=FPS):
+def _made(path, pictures):
     if not path.exists():
-        write_video(path, pictures, fps)
+        write_video(path, pictures, FPS)
     return path
 
 
