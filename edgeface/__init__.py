@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from edgeface.config import Config, load_config
     from edgeface.errors import EdgefaceError, PhotoError
     from edgeface.events import Event
-    from edgeface.identity.enrolment import Enrolled
+    from edgeface.gallery.enrolment import Enrolled
     from edgeface.mqtt.commands import signed_command
     from edgeface.store.people import Person
 
@@ -42,7 +42,7 @@ _HOMES = (
     "store.people",
     "mqtt.commands",
     "api",
-    "identity.enrolment",
+    "gallery.enrolment",
 )
 
 

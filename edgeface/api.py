@@ -9,17 +9,17 @@ from datetime import datetime
 from functools import cached_property
 from typing import Self, Unpack
 
+from edgeface.access.rules import Changes, Rules
 from edgeface.capture.photo import Photo, PhotoFile, read_photo
 from edgeface.capture.sources import open_source
 from edgeface.config import Config, load_config
-from edgeface.door.rules import Changes, Rules
 from edgeface.errors import EdgefaceError
 from edgeface.events import Event
 from edgeface.faults import Faults
-from edgeface.identity.enrolment import Capture, Enrolled, Enrolment, subject_of
-from edgeface.identity.gallery import Gallery
+from edgeface.gallery.enrolment import Capture, Enrolled, Enrolment, subject_of
+from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models, Probe, Recogniser
-from edgeface.outputs import Listener
+from edgeface.runtime.outputs import Listener
 from edgeface.store.database import Database
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People, Person, clean_name
@@ -109,7 +109,7 @@ class Edgeface:
         stop: threading.Event | None = None,
     ) -> None:
         """Run the daemon until `stop` is set or the video ends. `on_event` has its own thread."""
-        from edgeface.daemon import Daemon
+        from edgeface.runtime.daemon import Daemon
 
         with Daemon(self.config.with_overrides(source, mqtt), on_event) as daemon:
             daemon.run(stop or threading.Event())

@@ -2,11 +2,15 @@
 
 import hashlib
 import hmac
+import re
 import secrets
 import unicodedata
 
+from edgeface.errors import EdgefaceError
+
 _SCHEME = "scrypt1"
 SALT_BYTES = 16
+MOST_PIN_DIGITS = 12
 
 
 def derive_key(secret: str, salt: bytes) -> bytes:
@@ -27,3 +31,9 @@ def check_secret(secret: str, stored: str) -> bool:
         return scheme == _SCHEME and hmac.compare_digest(derived, bytes.fromhex(key))
     except ValueError:
         return False
+
+
+def hash_pin(pin: str) -> str:
+    if not re.fullmatch(rf"[0-9]{{4,{MOST_PIN_DIGITS}}}", pin):
+        raise EdgefaceError(f"A PIN has 4 to {MOST_PIN_DIGITS} digits.")
+    return hash_secret(pin)

@@ -13,8 +13,8 @@ from edgeface import Config, Edgeface
 from edgeface.demo.scene import photo_path
 from edgeface.matchers.install import SFACE_FILE, install_sface
 from edgeface.store.database import Database
-from tests.support.broker import Mosquitto, Subscriber
-from tests.support.stage import FIVE, SIX, Running
+from tools.harness.broker import Mosquitto, Subscriber
+from tools.harness.stage import FIVE, SIX, Running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from edgeface import EdgefaceError, load_config
+from edgeface import Config, EdgefaceError, load_config
+from edgeface.config import DoorConfig
 
 CLEAN = 'device = "porch"\n[mqtt]\nurl = "mqtt://broker"\npassword_file = "secret"\n'
 
@@ -50,6 +51,12 @@ def test_an_empty_door_section_is_safe(load):
         ("[mqtt]\nurl = 'http://x'", "mqtt://host"),
         ("[mqtt]\nurl = 'mqtt://x'\nca_file = 'ca'", "mqtts://"),
         ("[web]\nlisten = '8080'", "HOST:PORT"),
+        ("timezone = 'Asia/Tokyo'\n[door]\ntimezone = 'Europe/Oslo'", "one timezone"),
+        ("[stations.back.door]", "stations.back.camera needs a source"),
+        ("[stations.back.camera]\nsorce = 'x'", "Did you mean stations.NAME.camera.source?"),
+        ("[stations.'a/b'.camera]\nsource = 'x'", "ASCII letters"),
+        ("device = 'a'\n[stations.A.camera]\nsource = 'x'", "a name of its own"),
+        ("[door]\nled_pin = 4\n[stations.b.door]\nled_pin = 4", "pin 4 is used by two doors"),
         ("device = ", "not valid TOML"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (b"#" * 1_000_001, "larger than"),
@@ -59,6 +66,31 @@ def test_an_empty_door_section_is_safe(load):
 def test_a_mistake_is_named(load, content, message):
     with pytest.raises(EdgefaceError, match=re.escape(message)):
         load(content)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Config().recognition.changed(false_accept_rate=0.9),
+        lambda: DoorConfig(unlock_s=3600),
+        lambda: DoorConfig(liveness="no"),
+        lambda: Config(device="a/#"),
+    ],
+)
+def test_limits_hold_in_python_too(make):
+    with pytest.raises(EdgefaceError):
+        make()
+
+
+def test_the_doors_zone_is_the_sites(load):
+    assert load("[door]\ntimezone = 'Europe/Oslo'").timezone == "Europe/Oslo"
+
+
+def test_each_station_has_its_own_name_camera_and_door(load):
+    config = load("device = 'front'\n[door]\n[stations.yard.camera]\nsource = 'rtsp://yard'")
+    stations = [(s.device, s.camera.source, bool(s.door)) for s in config.each_station()]
+    assert stations == [("front", None, True), ("yard", "rtsp://yard", False)]
+    assert len(config.with_overrides(source="clip.mp4").each_station()) == 1
 
 
 def test_every_example_in_the_docs_loads(load):

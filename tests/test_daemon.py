@@ -11,9 +11,9 @@ from edgeface.demo.scene import photo_path
 from edgeface.store import journal
 from edgeface.store.database import StorageError
 from edgeface.store.history import History
-from tests.support.stage import EMPTY, FIVE, SIX, TEN, film, portrait
-from tests.support.waiting import eventually
-from tools.clips import write_video
+from tools.harness.clips import write_video
+from tools.harness.stage import EMPTY, FIVE, SIX, TEN, film, portrait
+from tools.harness.waiting import eventually
 
 
 def test_people_come_and_go_while_it_runs(config, app, members, start_daemon):

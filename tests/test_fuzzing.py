@@ -1,6 +1,6 @@
 import pytest
 
-from tools.fuzz import TARGETS, outcomes
+from tools.fuzz.__main__ import TARGETS, outcomes
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -3,7 +3,8 @@ from pathlib import Path
 
 # Each may import from those before it.
 LAYERS = """errors arrays events faults config system passwords bundle capture store vision matchers
-    identity door mqtt web outputs daemon api demo doctor cli __main__ __init__""".split()  # noqa: SIM905
+    identity gallery research hardware access sync admin
+    mqtt web runtime api demo doctor cli __main__ __init__""".split()  # noqa: SIM905
 
 
 def test_imports_run_one_way():

@@ -1,5 +1,5 @@
-from tools.soak import busy_weeks
-from tools.soaking.site import Site
+from tools.soak.__main__ import busy_weeks
+from tools.soak.site import Site
 
 
 def test_a_troubled_door_keeps_its_threads_its_files_and_its_events(tmp_path, sface_file):

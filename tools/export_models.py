@@ -10,11 +10,11 @@ import numpy as np
 from edgeface.bundle import SHIPPED, write_model
 from edgeface.config import Config
 from edgeface.errors import EdgefaceError
-from edgeface.identity.evaluation import Evaluation
-from edgeface.identity.fitting import fit
-from edgeface.identity.folders import people_in
+from edgeface.gallery.folders import people_in
 from edgeface.matchers.mlpg import ANGLES, RINGS
 from edgeface.matchers.published import SYSTEMS
+from edgeface.research.evaluation import Evaluation
+from edgeface.research.fitting import fit
 from edgeface.vision.landmarks import EYE_PX, FACE_PX
 
 # The shape of each trained network's input, and which of its axes may vary.
@@ -29,7 +29,7 @@ TRAINED = {
 def export_trained(name, work, out):
     import torch
 
-    module = importlib.import_module(f"tools.training.{name}")
+    module = importlib.import_module(f"tools.train.{name}")
     if name == "mlpg":
         model = module.finished_network(work)
     else:
@@ -78,7 +78,7 @@ def export_fitted(name, folder, out):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     jobs = parser.add_subparsers(dest="job", required=True)
-    trained = jobs.add_parser("trained", help="export checkpoints from tools/training")
+    trained = jobs.add_parser("trained", help="export checkpoints from tools/train")
     trained.add_argument("work", type=Path, help="the folder of checkpoints")
     trained.add_argument("names", nargs="+", choices=TRAINED)
     trained.add_argument("--out", type=Path, default=SHIPPED)

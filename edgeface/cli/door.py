@@ -4,13 +4,13 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from edgeface.access.rules import Rules
+from edgeface.admin.roster import MOST_BYTES, import_roster
 from edgeface.cli import console
 from edgeface.cli.state import open_database
 from edgeface.config import load_config, read_text
-from edgeface.door.relay import Relay
-from edgeface.door.roster import MOST_BYTES, import_roster
-from edgeface.door.rules import Rules
 from edgeface.errors import EdgefaceError
+from edgeface.hardware.relay import Relay
 from edgeface.store.clock import EARLIEST, Clock
 from edgeface.store.groups import Groups
 
@@ -59,9 +59,9 @@ def lock(args: Namespace) -> int:
 
 
 def confirm_clock(args: Namespace) -> int:
-    door = load_config(args.config).door
+    zone = load_config(args.config).timezone
     with open_database(args) as database:
-        clock = Clock(database, door.timezone if door else None)
+        clock = Clock(database, zone)
         now = f"{clock.now():%A %Y-%m-%d %H:%M %Z}"
         if clock.now() < EARLIEST:
             raise EdgefaceError(f"The clock says {now}, which is past. Set it first: sudo date -s")

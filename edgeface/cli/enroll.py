@@ -10,8 +10,8 @@ from tqdm import tqdm
 from edgeface.api import Edgeface
 from edgeface.cli import console
 from edgeface.errors import EdgefaceError, PhotoError
-from edgeface.identity.enrolment import CAPTURES, Capture, Enrolled
-from edgeface.identity.folders import loose_files, people_in
+from edgeface.gallery.enrolment import CAPTURES, Capture, Enrolled
+from edgeface.gallery.folders import loose_files, people_in
 from edgeface.store.database import StorageError
 from edgeface.store.people import clean_name
 

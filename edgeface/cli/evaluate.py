@@ -9,9 +9,9 @@ from tqdm import tqdm
 
 from edgeface.cli import console
 from edgeface.config import load_config
-from edgeface.identity.evaluation import Evaluation
-from edgeface.identity.folders import people_in
-from edgeface.identity.report import report_page, summary_rows, tallies
+from edgeface.gallery.folders import people_in
+from edgeface.research.evaluation import Evaluation
+from edgeface.research.report import report_page, summary_rows, tallies
 
 _MOST_SPLITS = 1000
 

@@ -5,12 +5,12 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 
+from edgeface.admin.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
 from edgeface.cli import console
 from edgeface.cli.state import open_database
 from edgeface.events import Event
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
-from edgeface.store.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
 
 _FOLLOW_EVERY_S = 0.2
 _BEFORE_FOLLOWING = 10

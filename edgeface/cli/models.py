@@ -12,8 +12,8 @@ from edgeface.bundle import SHIPPED, Bundle
 from edgeface.cli import console
 from edgeface.config import Config, load_config
 from edgeface.errors import EdgefaceError
-from edgeface.identity.crops import to_shot
-from edgeface.identity.gallery import Gallery
+from edgeface.gallery.crops import to_shot
+from edgeface.gallery.gallery import Gallery
 from edgeface.matchers import registry, sface
 from edgeface.matchers.published import SYSTEMS
 from edgeface.store.database import Database
@@ -68,8 +68,8 @@ def install(args: Namespace) -> int:
 
 
 def fit(args: Namespace) -> int:
-    from edgeface.identity import fitting
     from edgeface.matchers.install import staged
+    from edgeface.research import fitting
 
     config, name = load_config(args.config), args.model.lower()
     if name not in SYSTEMS:

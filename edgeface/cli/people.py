@@ -28,8 +28,8 @@ def show(args: Namespace) -> int:
 
 
 def change(args: Namespace) -> int:
-    from edgeface.door.roster import read_date
-    from edgeface.door.rules import Rules
+    from edgeface.access.rules import Rules
+    from edgeface.admin.roster import read_date
 
     changes: dict[str, Any] = {"name": args.name, "suspended": args.suspended}
     changes = {key: value for key, value in changes.items() if value is not None}

@@ -11,8 +11,8 @@ from edgeface.capture.frame import Source
 from edgeface.cli import console
 from edgeface.cli.state import open_database
 from edgeface.config import Config, WebConfig, load_config
-from edgeface.daemon import Daemon
 from edgeface.events import Event
+from edgeface.runtime.daemon import Daemon
 from edgeface.store.people import People
 from edgeface.system import memory
 

@@ -10,15 +10,15 @@ from typing import Literal
 
 import cv2
 
+from edgeface.access.terminal import missing_proof
 from edgeface.capture.frame import Frame
 from edgeface.capture.sources import open_source
 from edgeface.config import Config
 from edgeface.doctor import speed
-from edgeface.door.terminal import missing_proof
-from edgeface.door.wiring import GpioWiring
 from edgeface.errors import EdgefaceError
 from edgeface.events import new_event
 from edgeface.faults import Faults
+from edgeface.hardware.wiring import GpioWiring
 from edgeface.identity.recogniser import Models
 from edgeface.mqtt.connection import Broker, Connection
 from edgeface.mqtt.topics import FRESH_S, Topics
@@ -129,7 +129,7 @@ class Doctor:
 
     def _clock(self) -> _Result:
         with self._open() as database:
-            clock = Clock(database, self._config.door.timezone if self._config.door else None)
+            clock = Clock(database, self._config.timezone)
             now, source = f"{clock.now():%Y-%m-%d %H:%M %Z}", clock.trusted_by()
         if source:
             return "ok", f"{now}, vouched for by {source}."

@@ -21,8 +21,8 @@ from edgeface.errors import EdgefaceError
 from edgeface.passwords import SALT_BYTES, derive_key
 from edgeface.store.database import FILE_NAME, Database
 from edgeface.store.history import EVENT_COLUMNS
+from edgeface.store.integrity import damage_in
 from edgeface.store.people import People, new_person
-from edgeface.store.soundness import damage_in
 
 FORMAT = 1
 LEAST_PASSPHRASE_CHARACTERS = 8

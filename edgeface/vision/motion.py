@@ -19,7 +19,7 @@ _BOUNDS = [(_LEVELS + side * _SLACK).round().clip(0, 255).astype(np.uint8) for s
 _MARGIN_CELLS = 4  # Only a part of a head may have moved, and the detector needs all of it.
 
 
-class Glimpse:
+class MotionGrid:
     """A picture as a few cells of brightness."""
 
     def __init__(self, picture: Picture) -> None:
@@ -33,7 +33,7 @@ class Glimpse:
 
 
 class Change:
-    def __init__(self, before: Glimpse, now: Glimpse) -> None:
+    def __init__(self, before: MotionGrid, now: MotionGrid) -> None:
         self._changed = cv2.bitwise_not(cv2.inRange(now.levels, *before.bounds))
         self._across, self._down = _COLUMNS / now.width, _ROWS / now.height
 

@@ -9,7 +9,7 @@ from edgeface.vision.detector import DOOR_RANGE, LEAST_SCORE
 from edgeface.vision.finder import FaceFinder, overlaps
 from edgeface.vision.geometry import Box, Placement
 from edgeface.vision.landmarks import Face
-from edgeface.vision.motion import Change, Glimpse
+from edgeface.vision.motion import Change, MotionGrid
 
 MOST_TRACKS = 16
 _STILL_THERE = 0.5
@@ -33,7 +33,9 @@ class Tracker:
         self._faces: dict[int, Face] = {}
         self._numbers = itertools.count(1)
         self._whole_s = self._fine_s = self._quick_s = self._ration_s = -math.inf
-        self._seen: tuple[Glimpse, Glimpse] | None = None  # By the last fine and quick searches.
+        self._seen: tuple[MotionGrid, MotionGrid] | None = (
+            None  # By the last fine and quick searches.
+        )
 
     def step(self, frame: Frame, now_s: float) -> dict[int, Face]:
         """The faces in view, by track number. A track says where a face went, never whose it is."""
@@ -68,27 +70,27 @@ class Tracker:
 
     def _search_whole(self, frame: Frame, now_s: float, least_score: float) -> list[Face]:
         self._whole_s = self._fine_s = self._quick_s = now_s
-        self._seen = (glimpse := Glimpse(frame.given)), glimpse
+        self._seen = (grid := MotionGrid(frame.given)), grid
         guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, None, least_score)
         return self._confirm(frame, guesses)
 
-    def _search_finely(self, frame: Frame, before: Glimpse, now_s: float) -> list[Face]:
-        change = Change(before, glimpse := Glimpse(frame.given))
+    def _search_finely(self, frame: Frame, before: MotionGrid, now_s: float) -> list[Face]:
+        change = Change(before, grid := MotionGrid(frame.given))
         self._fine_s, window = now_s, change.outside(self._heads(), least_cells=1)
         if window is None:
             return []
-        self._quick_s, self._seen = now_s, (glimpse, glimpse)
+        self._quick_s, self._seen = now_s, (grid, grid)
         guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, window, _FINE_LEAST_SCORE)
         return self._confirm(frame, filter(change.touches, guesses))
 
     def _search_quickly(
-        self, frame: Frame, fine: Glimpse, before: Glimpse, now_s: float
+        self, frame: Frame, fine: MotionGrid, before: MotionGrid, now_s: float
     ) -> list[Face]:
-        change = Change(before, glimpse := Glimpse(frame.given))
+        change = Change(before, grid := MotionGrid(frame.given))
         window = change.outside(self._heads() + self._bodies(len(frame.given)), _QUICK_LEAST_CELLS)
         if window is None:
             return []
-        self._quick_s, self._seen = now_s, (fine, glimpse)
+        self._quick_s, self._seen = now_s, (fine, grid)
         if self._faces:
             earliest_s = now_s - _BURST * _RATIONED_EVERY_S
             self._ration_s = max(self._ration_s, earliest_s) + _RATIONED_EVERY_S

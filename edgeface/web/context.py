@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from edgeface.access.terminal import Terminal
 from edgeface.config import Config, WebConfig
-from edgeface.door.terminal import Terminal
 from edgeface.faults import Faults
-from edgeface.identity.enrolment import Enrolment
+from edgeface.gallery.enrolment import Enrolment
 from edgeface.identity.recogniser import Models
 from edgeface.identity.visits import Visits
 from edgeface.store.database import Database

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from flask import Blueprint, Response, current_app, jsonify
 
+from edgeface.access.attempts import Attempt
 from edgeface.config import read_toml
-from edgeface.door.access import Attempt
 from edgeface.errors import EdgefaceError
 from edgeface.identity.visits import Visit
 from edgeface.store.people import People

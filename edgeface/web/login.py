@@ -8,7 +8,7 @@ import time
 
 from flask import abort
 
-from edgeface.door.backoff import Backoff
+from edgeface.access.backoff import Backoff
 from edgeface.errors import EdgefaceError
 from edgeface.passwords import check_secret, hash_secret
 from edgeface.store.database import Database

@@ -9,9 +9,9 @@ import msgspec
 from flask import Blueprint, Response, abort, jsonify, request
 from msgspec import UNSET, UnsetType
 
+from edgeface.access.rules import Rules
 from edgeface.capture.photo import read_photo
-from edgeface.door.rules import Rules
-from edgeface.identity.enrolment import CAPTURES, Capture, Enrolled, subject_of
+from edgeface.gallery.enrolment import CAPTURES, Capture, Enrolled, subject_of
 from edgeface.store.people import clean_name
 from edgeface.store.samples import Samples
 from edgeface.system import memory

@@ -8,11 +8,11 @@ from importlib.metadata import version
 import msgspec
 from flask import Blueprint, Response, jsonify, request, send_file
 
-from edgeface.door.terminal import missing_proof
+from edgeface.access.terminal import missing_proof
+from edgeface.admin.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
 from edgeface.store.clock import Clock
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
-from edgeface.store.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
 from edgeface.vision.hints import hints
 from edgeface.web.context import Context
 from edgeface.web.kiosk import picture
@@ -65,7 +65,7 @@ def log_routes(context: Context) -> Blueprint:
 
 def system_routes(context: Context) -> Blueprint:
     routes, config, database = Blueprint("system", __name__), context.config, context.database
-    clock = Clock(database, config.door.timezone if config.door else None)
+    clock = Clock(database, config.timezone)
 
     @routes.get("/health")
     def health() -> Response:

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from edgeface import PhotoError
 from edgeface.capture.photo import read_photo
-from tests.support.stage import FIVE, portrait
+from tools.harness.stage import FIVE, portrait
 
 UPRIGHT = Image.fromarray(portrait(FIVE, 2, x=0.4)).convert("RGB")
 T = Image.Transpose

@@ -6,8 +6,8 @@ import pytest
 from edgeface.capture.sources import open_source
 from edgeface.config import CameraConfig
 from edgeface.faults import Faults
-from tests.support.rtsp import is_available, serving
-from tests.support.waiting import eventually, free_port
+from tools.harness.rtsp import is_available, serving
+from tools.harness.waiting import eventually, free_port
 
 
 def test_a_stream_that_drops_is_a_fault_and_comes_back():

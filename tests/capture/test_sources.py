@@ -17,8 +17,8 @@ from edgeface.capture.sources import open_source
 from edgeface.config import CameraConfig
 from edgeface.faults import Faults
 from tests.support.picamera2 import Picamera2
-from tests.support.waiting import eventually, free_port
-from tools.clips import write_video
+from tools.harness.clips import write_video
+from tools.harness.waiting import eventually, free_port
 
 
 @pytest.fixture

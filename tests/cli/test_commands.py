@@ -12,9 +12,9 @@ from edgeface.demo.scene import photo_path
 from edgeface.events import new_event
 from edgeface.store.history import History
 from tests.support.folders import people_folder
-from tests.support.stage import FIVE, STRANGER, TEN, film, head_turn, portrait
-from tests.support.waiting import free_port
-from tools.clips import write_video
+from tools.harness.clips import write_video
+from tools.harness.stage import FIVE, STRANGER, TEN, film, head_turn, portrait
+from tools.harness.waiting import free_port
 
 
 def test_the_demo_names_members_and_not_the_stranger(edgeface, broker, subscribe, config):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeface.bundle import SHIPPED, read_calibration
-from edgeface.identity.calibration import calibrate, stranger_scores
-from edgeface.identity.evaluation import Tally
 from edgeface.identity.index import Index
+from edgeface.research.calibration import calibrate, stranger_scores
+from edgeface.research.evaluation import Tally
 
 
 def random_templates(count, seed):

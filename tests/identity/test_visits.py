@@ -11,8 +11,8 @@ from edgeface.identity.index import Match
 from edgeface.identity.recogniser import ATTEMPTS, CONFIRMATIONS
 from edgeface.identity.visits import Visits
 from edgeface.vision.geometry import Placement
-from tests.support.stage import EMPTY, FIVE, SIX, STRANGER, film, portrait
-from tools.clips import watch
+from tools.harness.clips import watch
+from tools.harness.stage import EMPTY, FIVE, SIX, STRANGER, film, portrait
 
 
 def face(who, mlpg=None, sface=None, flaw=None, span=40, x=300):

@@ -14,7 +14,7 @@ from edgeface.demo.scene import photo_path
 from edgeface.matchers import gabor
 from edgeface.matchers.install import install_sface
 from edgeface.matchers.logpolar import LogPolar
-from tests.support.stage import FIVE
+from tools.harness.stage import FIVE
 
 
 def test_each_gabor_filter_ignores_brightness_and_answers_its_own_wave():

@@ -7,7 +7,7 @@ import pytest
 from edgeface import signed_command
 from edgeface.config import DoorConfig
 from edgeface.mqtt.commands import Command
-from tests.support.waiting import eventually
+from tools.harness.waiting import eventually
 
 KEY = "a key of more than sixteen characters"
 TOPIC = "edgeface/porch/command"

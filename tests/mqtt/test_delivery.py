@@ -20,10 +20,10 @@ from edgeface.mqtt import link, outbox, topics
 from edgeface.mqtt.connection import Connection
 from edgeface.mqtt.topics import Topics
 from edgeface.store.history import EventFilter, History
-from tests.support.broker import OPEN_ACL, PASSWORD, Cable
 from tests.support.scale import scaled
-from tests.support.stage import EMPTY, FIVE, portrait
-from tests.support.waiting import eventually, free_port
+from tools.harness.broker import OPEN_ACL, PASSWORD, Cable
+from tools.harness.stage import EMPTY, FIVE, portrait
+from tools.harness.waiting import eventually, free_port
 
 DOCS = Path("docs/mqtt.md").read_text()
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from edgeface.demo.scene import photo_path
-from tests.support.stage import FIVE, TEN, portrait
-from tests.support.waiting import eventually
+from tools.harness.stage import FIVE, TEN, portrait
+from tools.harness.waiting import eventually
 
 
 @pytest.fixture

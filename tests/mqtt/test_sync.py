@@ -11,9 +11,9 @@ from edgeface.mqtt.site import Site
 from edgeface.store.database import Database
 from edgeface.store.groups import Groups
 from edgeface.store.records import Record
-from tests.support.broker import Cable
-from tests.support.stage import FIVE, SIX, TEN, portrait
-from tests.support.waiting import eventually
+from tools.harness.broker import Cable
+from tools.harness.stage import FIVE, SIX, TEN, portrait
+from tools.harness.waiting import eventually
 
 
 class Door:

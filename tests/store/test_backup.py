@@ -2,7 +2,7 @@ import pytest
 
 from edgeface import Edgeface
 from edgeface.demo.scene import photo_path
-from tests.support.stage import FIVE, SIX, TEN, portrait
+from tools.harness.stage import FIVE, SIX, TEN, portrait
 
 PASSPHRASE = "correct horse\n"
 

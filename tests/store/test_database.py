@@ -11,8 +11,8 @@ from edgeface.store.history import History
 from edgeface.store.people import People
 from edgeface.store.samples import Samples
 from edgeface.store.shared import Shared
-from tests.support.stage import FIVE, portrait
-from tests.support.waiting import free_port
+from tools.harness.stage import FIVE, portrait
+from tools.harness.waiting import free_port
 
 
 def test_only_the_owner_can_read_anything(config, members, start_daemon):

@@ -11,7 +11,7 @@ from edgeface.passwords import check_secret
 from edgeface.store.database import FILE_NAME, Database
 from edgeface.store.groups import Group, Groups
 from edgeface.store.people import People
-from tests.support.stage import FIVE
+from tools.harness.stage import FIVE
 
 RELEASED = Path(__file__).parent / "released"
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edgeface import EdgefaceError
-from edgeface.door.rules import Rules
+from edgeface.access.rules import Rules
 from edgeface.store import groups
 from edgeface.store.database import Database
 from edgeface.store.people import new_person

@@ -5,8 +5,8 @@ import threading
 import time
 
 from edgeface import load_config
-from edgeface.daemon import Daemon
-from tests.support.stage import Stage
+from edgeface.runtime.daemon import Daemon
+from tools.harness.stage import Stage
 
 
 def main(config_file, count, every_s):

@@ -8,8 +8,8 @@ from edgeface.vision.finder import FaceFinder
 from edgeface.vision.hints import hints
 from edgeface.vision.landmarks import MOUTH, NOSE
 from edgeface.vision.shot import Shot
-from tests.support.stage import EMPTY, FIVE, SIX, TEN, portrait
-from tools.clips import held_flat
+from tools.harness.clips import held_flat
+from tools.harness.stage import EMPTY, FIVE, SIX, TEN, portrait
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ from edgeface.demo.scene import Appearance, Scene
 from edgeface.vision.finder import FaceFinder
 from edgeface.vision.shot import Shot
 from edgeface.vision.tracking import Tracker
-from tests.support.stage import EMPTY, FIVE, SIX, portrait
+from tools.harness.stage import EMPTY, FIVE, SIX, portrait
 
 
 @pytest.fixture

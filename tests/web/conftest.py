@@ -1,7 +1,7 @@
 import pytest
 
 from edgeface.config import WebConfig
-from tests.support.waiting import free_port
+from tools.harness.waiting import free_port
 
 
 @pytest.fixture

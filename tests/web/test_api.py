@@ -13,8 +13,8 @@ from edgeface import EdgefaceError
 from edgeface.demo.scene import photo_path
 from edgeface.web import server
 from edgeface.web.login import set_password
-from tests.support.stage import EMPTY, FIVE, TEN, jpeg, portrait
-from tests.support.waiting import eventually
+from tools.harness.stage import EMPTY, FIVE, TEN, jpeg, portrait
+from tools.harness.waiting import eventually
 
 PASSWORD = "a long password"
 

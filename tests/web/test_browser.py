@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from edgeface.config import DoorConfig
 from edgeface.demo.scene import photo_path
-from tests.support.stage import EMPTY, FIVE, SIX, STRANGER, head_turn, portrait
+from tools.harness.stage import EMPTY, FIVE, SIX, STRANGER, head_turn, portrait
 
 SIZES = {"phone": {"width": 390, "height": 780}, "panel": {"width": 800, "height": 480}}
 NAME = "<img src=x> & $& Zoë"
@@ -71,7 +71,7 @@ def test_a_check_in_station_greets_prompts_and_reconnects(members, serve, start_
 
 def test_from_first_run_to_erasure(app, serve, open_page, caplog, tmp_path, monkeypatch):
     caplog.set_level(logging.INFO)
-    monkeypatch.setattr("edgeface.door.challenge.TIME_ALLOWED_S", 60)
+    monkeypatch.setattr("edgeface.access.challenge.TIME_ALLOWED_S", 60)
     running = serve(door=DoorConfig())
     admin = open_page(f"{running.url}/admin")
     shows(admin, "Set up edgeface", "admin-setup")

@@ -8,12 +8,12 @@ from edgeface.capture.frame import Frame
 from edgeface.capture.photo import read_photo
 from edgeface.config import Config
 from edgeface.errors import PhotoError
-from edgeface.identity.evaluation import choose_training
 from edgeface.identity.recogniser import Models
 from edgeface.matchers.base import scores
 from edgeface.matchers.published.layers import apply
+from edgeface.research.evaluation import choose_training
 from edgeface.vision.shot import Shot
-from tools import datasets
+from tools.data import datasets
 
 
 def _photos(data, name):

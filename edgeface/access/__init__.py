@@ -1,0 +1,1 @@
+"""Who may enter, and how they prove who they are."""

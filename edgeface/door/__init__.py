@@ -1,1 +1,0 @@
-"""Access decisions and the hardware that carries them out."""

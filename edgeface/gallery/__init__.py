@@ -1,0 +1,1 @@
+"""The members' pictures and templates, and enrolment."""

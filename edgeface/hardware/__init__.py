@@ -1,0 +1,1 @@
+"""The lock, its relay, keypads and readers."""

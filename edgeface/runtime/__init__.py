@@ -1,0 +1,1 @@
+"""The running daemon: its stations and where their events go."""

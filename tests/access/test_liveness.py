@@ -1,0 +1,71 @@
+"""The real daemon with a door, on rendered heads and on pictures of them."""
+
+import numpy as np
+import pytest
+
+from edgeface.access import attempts
+from edgeface.config import DoorConfig
+from edgeface.identity.recogniser import Models
+from tools.harness.clips import held_flat, turned, watch
+from tools.harness.stage import EMPTY, FIVE, STRANGER, film, head_turn, portrait, turning
+
+PHOTO, CENTRE = portrait(FIVE), 320 + 200j
+WAVE = np.sin(np.arange(45) / 4)
+CYLINDER = np.tile(np.sqrt((160**2 - (np.arange(640) - 320) ** 2).clip(900)) - 160, (480, 1))
+ATTACKS = {
+    "still": lambda: [PHOTO] * 140,
+    "waved": lambda: [held_flat(PHOTO, CENTRE, roll_deg=12 * w, shift=40 * w) for w in WAVE],
+    "tilted": lambda: [held_flat(PHOTO, CENTRE, 35 * w, 10 * w) for w in WAVE],
+    "zoomed": lambda: [held_flat(PHOTO, CENTRE, zoom=1 + 0.3 * w) for w in WAVE],
+    "bent": lambda: [turned(PHOTO, CYLINDER, 320, 30 * w) for w in WAVE],
+    "swapped": lambda: ([PHOTO] * 6 + [turning(FIVE, 16)] * 6) * 3,
+    "then another head turns": lambda: [PHOTO] * 4 + head_turn(STRANGER) + [PHOTO] * 10,
+}
+
+
+@pytest.fixture
+def decide(sface, config, members):
+    config = config.changed(door=DoorConfig(relay_pin=17, relay_active="low"))
+    models = Models(config)
+
+    def decide(pictures):
+        events = [event for _, event in watch(config, film(pictures, (EMPTY, 2)), models)]
+        return [(event.type, event.reason) for event in events if event.name == "Five"]
+
+    return decide
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_turning_head_is_granted(decide, side):
+    assert decide(head_turn(FIVE, side)) == [
+        ("identified", None),
+        ("granted", "face"),
+        ("left", None),
+    ]
+
+
+def test_late_frames_do_not_break_the_turn(decide):
+    stuttering = [item for picture in head_turn(FIVE) for item in (picture, None)]
+    assert decide(stuttering)[1] == ("granted", "face")
+
+
+@pytest.mark.parametrize("attack", ATTACKS)
+def test_a_picture_is_identified_and_denied(decide, attack):
+    assert decide(ATTACKS[attack]()) == [
+        ("identified", None),
+        ("denied", "not_live"),
+        ("left", None),
+    ]
+
+
+@pytest.mark.parametrize(("side", "outcome"), [(1, "granted"), (-1, "denied")])
+def test_with_a_display_only_the_asked_direction_counts(decide, monkeypatch, side, outcome):
+    begin = attempts.Access._begin
+
+    def begin_with_a_display(self, *arguments):
+        self.has_display = lambda: True
+        return begin(self, *arguments)
+
+    monkeypatch.setattr(attempts.Access, "_begin", begin_with_a_display)
+    monkeypatch.setattr(attempts.secrets, "choice", lambda _: "left")
+    assert decide(head_turn(FIVE, side))[1][0] == outcome

@@ -1,0 +1,248 @@
+"""Each target sets up in a folder and yields a function that tries one input.
+
+An input is either refused with an EdgefaceError, or leaves everything in working order.
+"""
+
+import contextlib
+import hashlib
+import json
+import shutil
+import sqlite3
+import time
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
+from datetime import UTC, date, datetime
+
+import msgspec
+
+from edgeface import Config, Edgeface, EdgefaceError, load_config
+from edgeface.access.rules import Rules
+from edgeface.admin.reports import attendance, events_csv
+from edgeface.admin.roster import import_roster
+from edgeface.bundle import CALIBRATION_FILE, MANIFEST_FILE, MODEL_FILE, SHIPPED, write_model
+from edgeface.capture.photo import read_photo
+from edgeface.config import decode_text
+from edgeface.demo.scene import photo_path
+from edgeface.events import new_event
+from edgeface.gallery.gallery import Gallery
+from edgeface.identity.recogniser import Models
+from edgeface.matchers import registry
+from edgeface.matchers.install import install_bundle
+from edgeface.mqtt.commands import Command, Commands
+from edgeface.mqtt.topics import Message, Topics
+from edgeface.store import backup
+from edgeface.store.database import FILE_NAME, Database
+from edgeface.store.history import EventFilter, History
+from edgeface.store.people import People, new_person
+from edgeface.store.records import Record, read_record
+from edgeface.store.shared import Shared
+from tools.fuzz.mutations import ODD_SCALARS, ODD_TEXTS, altered, damaged, flipped
+
+_CONFIG = b"""device = "porch"
+data_dir = "data"
+[camera]
+source = "picamera"
+fps = 30
+rotate = 90
+region = [0.1, 0, 0.9, 1]
+[recognition]
+false_accept_rate = 0.001
+[mqtt]
+url = "mqtts://broker.invalid:8883"
+ca_file = "ca.pem"
+[journal]
+keep_days = 90
+[door]
+relay_pin = 17
+relay_active = "low"
+timezone = "Europe/Oslo"
+[web]
+listen = ["127.0.0.1:8080", "[::1]:8443"]
+"""
+_ROSTER = b"""Staff list;;;;
+Name;Groups;Schedule;Valid until;Suspended
+"Five";Staff;"Mon-Fri 08:00-18:00; Sat 22:00-02:00";2031-01-31;no
+Six;none;;31 Jan 2031;yes
+"""
+
+
+def _fill(folder):
+    """A small site with a little of everything."""
+    with Edgeface(Config(data_dir=folder)) as app:
+        five = app.enroll("Five", photo_path(5, 1)).person
+        app.enroll("Six", photo_path(6, 1))
+        app.set_group("Staff", "Mon-Fri 08:00-18:00")
+        app.update("Five", groups=["Staff"], valid_until=date(2031, 1, 31))
+    database = Database(folder, survive_power_loss=False)
+    event = new_event("porch", "identified", person=five.id, name="Five", score=0.9)
+    History(database).append([event], unsent=False)
+    Shared(database).note_local_edits()
+    return database
+
+
+@contextmanager
+def _copy_of(database):
+    with database.scratch() as folder:
+        database.query("VACUUM INTO ?", str(folder / FILE_NAME))
+        with closing(Database(folder, survive_power_loss=False)) as copy:
+            yield copy
+
+
+def _assert_works(database, matcher):
+    """Here even an EdgefaceError is a failure."""
+    try:
+        rules, history, shared = Rules(database), History(database), Shared(database)
+        for person in rules.people.all():
+            rules.refusal(person, datetime.now(UTC))
+            msgspec.json.encode(person.public())
+        rules.groups.member_counts()
+        attendance(history, EventFilter())
+        list(events_csv(event for _, event in history.oldest_first(EventFilter())))
+        shared.note_local_edits()
+        msgspec.msgpack.encode([shared.record(key) for key in shared.fingerprints()])
+        Gallery(database, [matcher]).complete()
+    except EdgefaceError as error:
+        raise AssertionError(f"accepted, and then: {error}") from error
+
+
+@contextmanager
+def config(folder):
+    def attempt(rng):
+        (folder / "config.toml").write_bytes(damaged(rng, _CONFIG))
+        loaded = load_config(folder / "config.toml")
+        assert 0 < loaded.recognition.false_accept_rate <= 0.01
+        assert not (loaded.door and loaded.door.relay_pin) or loaded.door.relay_active
+
+    yield attempt
+
+
+class _AtOnce(Executor):
+    def submit(self, job, *arguments):
+        job(*arguments)
+
+
+@contextmanager
+def commands(folder):
+    key, topic, unlocks, replies = "a key for commands", Topics("porch").command, [], []
+
+    def attempt(rng):
+        receiver = Commands("porch", key, database, replies.append, lambda: unlocks.append(1))
+        receiver._worker = _AtOnce()
+        unlocks.clear()
+        replies.clear()
+        verb = rng.choice(("list", "suspend", "resume", "remove", "unlock"))
+        plain = Command(f"{rng.getrandbits(64):x}", int(time.time()), verb, rng.choice(ODD_TEXTS))
+        fields = msgspec.to_builtins(plain) | {"signature": plain.sign(key, "porch")}
+        sound = json.dumps(fields).encode()
+        payload = rng.choice(
+            (sound, damaged(rng, sound), msgspec.json.encode(altered(rng, fields)))
+        )
+        receiver.received(Message(topic, payload))
+        if unlocks or replies:
+            assert {"person": ""} | json.loads(payload) == fields, "an altered command was obeyed"
+        elif not replies:
+            raise EdgefaceError("ignored")
+
+    with closing(_fill(folder)) as database:
+        yield attempt
+
+
+@contextmanager
+def records(folder):
+    def attempt(rng):
+        sound = rng.choice(every)
+        content = rng.choice((msgspec.msgpack.encode(altered(rng, sound)),) * 3 + (None,))
+        record = read_record(content or damaged(rng, msgspec.msgpack.encode(sound)))
+        with _copy_of(rng.choice((database, other))) as copy:
+            doomed = People(copy).save(new_person("Doomed"))
+            others = [msgspec.convert(r, Record) for r in every if r is not sound]
+            Shared(copy).merge([record, *others, Record(f"person/{doomed.id}", erased=True)])
+            assert not People(copy).named("Doomed"), "a bad record held up an erasure"
+            _assert_works(copy, matcher)
+
+    with closing(_fill(folder / "one")) as database, closing(Database(folder / "other")) as other:
+        matcher, shared = registry.load_matcher(folder, "mlpg"), Shared(database)
+        every = [msgspec.structs.asdict(shared.record(key)) for key in shared.fingerprints()]
+        for record in every:  # Later than what is stored, so that it is news.
+            record["fields"] = {k: (at + 1, value) for k, (at, value) in record["fields"].items()}
+        yield attempt
+
+
+def _with_an_odd_cell(rng, path):
+    with closing(sqlite3.connect(path, isolation_level=None)) as link:
+        table = rng.choice(("people", "samples", "templates", "groups", "events", "shared"))
+        column = rng.choice(link.execute(f"PRAGMA table_info({table})").fetchall())[1]
+        sql = f"UPDATE {table} SET {column} = ? WHERE rowid = (SELECT min(rowid) FROM {table})"
+        with contextlib.suppress(sqlite3.Error):
+            if rng.random() < 0.05:
+                link.execute(f"ALTER TABLE {table} DROP COLUMN {column}")
+            else:
+                link.execute(sql, [rng.choice(ODD_SCALARS)])
+    return path.read_bytes()
+
+
+@contextmanager
+def backups(folder):
+    file, inner = folder / "backup", folder / "inner.db"
+
+    def attempt(rng):
+        if (way := rng.randrange(3)) == 0:
+            file.write_bytes(damaged(rng, sound[:60]) + sound[60:])
+        else:  # With a true checksum, as when the database was damaged before it was saved.
+            inner.write_bytes(body)
+            content = header + (flipped(rng, body) if way == 1 else _with_an_odd_cell(rng, inner))
+            file.write_bytes(content + hashlib.sha256(content).digest())
+        with _copy_of(database) as copy:
+            try:
+                with backup.open_backup(copy, file) as found:
+                    found.apply()
+            except EdgefaceError:
+                assert People(copy).all() == People(database).all(), "refused, but changed"
+                raise
+            _assert_works(copy, matcher)
+
+    with closing(_fill(folder / "site")) as database:
+        matcher = registry.load_matcher(folder, "mlpg")
+        backup.save_backup(database, file)
+        sound = file.read_bytes()
+        header, body = sound[: (start := sound.index(b"SQLite format"))], sound[start:-32]
+        yield attempt
+
+
+@contextmanager
+def bundles(folder):
+    name, bundle = "mlpg-classic", folder / "bundle"
+    [probe] = Models(Config(data_dir=folder)).faces_in_photo(read_photo(photo_path(5, 1)).frame)
+
+    def attempt(rng):
+        shutil.rmtree(folder / "data", ignore_errors=True)
+        shutil.copytree(SHIPPED / name, bundle, dirs_exist_ok=True)
+        file = bundle / rng.choice((MANIFEST_FILE, CALIBRATION_FILE, MODEL_FILE))
+        if file.name == MODEL_FILE:
+            another = (SHIPPED / "detector" / MODEL_FILE).read_bytes()
+            models = [change(rng, file.read_bytes()) for change in (damaged, flipped, flipped)]
+            write_model(bundle, name, rng.choice((*models, another)))
+        else:
+            tree = msgspec.json.encode(altered(rng, json.loads(file.read_bytes())))
+            file.write_bytes(rng.choice((tree, damaged(rng, file.read_bytes()))))
+        install_bundle(folder / "data", name, bundle)
+        matcher = registry.load_matcher(folder / "data", name)
+        assert matcher.template(probe.shot).ndim == 1
+        assert matcher.calibration.threshold(1e-12) >= matcher.calibration.threshold(1e-5)
+
+    yield attempt
+
+
+@contextmanager
+def rosters(folder):
+    def attempt(rng):
+        with _copy_of(database) as copy:
+            import_roster(copy, decode_text(damaged(rng, _ROSTER), "roster", 10**6))
+            _assert_works(copy, matcher)
+
+    with closing(_fill(folder)) as database:
+        matcher = registry.load_matcher(folder, "mlpg")
+        yield attempt
+
+
+TARGETS = {t.__name__: t for t in (config, commands, records, backups, bundles, rosters)}

@@ -1,0 +1,1 @@
+"""Real servers and pretend cameras, for tools and tests alike."""

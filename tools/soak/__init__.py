@@ -1,0 +1,1 @@
+"""The soak: weeks of a busy door, in minutes."""
