@@ -7,6 +7,7 @@ _PATTERNS = {
     "backgrounds": "backgrounds/**/*.jpg",
     "celeba": "celeba/**/*.jpg",
     "cfp": "cfp/Data/Images/**/*.jpg",
+    "faces94": "faces94/*/*/*.jpg",
     "fairface": "fairface/*/*.jpg",
     "fddb": "fddb/originalPics/**/*.jpg",
     "fiw": "fiw/*/*/*.jpg",
@@ -17,7 +18,7 @@ _PATTERNS = {
     "yale": "yale/*/subject*",
     "yaleb": "yaleb/*/*A[+-]*.pgm",
 }
-_EVALUATION_ONLY = {"lfw", "nuaa", "orl", "yale", "yaleb"}
+_EVALUATION_ONLY = {"faces94", "lfw", "nuaa", "orl", "yale", "yaleb"}
 
 
 def photos(data: Path, name: str) -> list[Path]:
