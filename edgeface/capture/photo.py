@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-import pillow_heif
+import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from edgeface.capture.frame import Frame
@@ -21,7 +21,7 @@ _STRIP_PX = 128  # Pillow copies twice over whatever it hands to numpy at once.
 # Pillow knows many more, and starts other programs for some.
 _FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "AVIF", "TIFF", "BMP", "GIF", "PPM")
 
-pillow_heif.register_heif_opener()
+pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 PhotoFile = str | os.PathLike[str] | BinaryIO

@@ -1,6 +1,7 @@
 import io
 
 import numpy as np
+import pillow_heif
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -19,7 +20,10 @@ STORED |= {6: T.ROTATE_90, 7: T.TRANSVERSE, 8: T.ROTATE_270}
 
 def saved(image, kind, **options):
     file = io.BytesIO()
-    image.save(file, kind, **options)
+    if kind == "HEIF":  # Not through Pillow, where it would replace the product's decoder.
+        pillow_heif.from_pillow(image).save(file, **options)
+    else:
+        image.save(file, kind, **options)
     return io.BytesIO(file.getvalue())
 
 
