@@ -4,13 +4,16 @@ import zlib
 from pathlib import Path
 
 _PATTERNS = {
+    "animals": "animals/**/*.jpg",
     "backgrounds": "backgrounds/**/*.jpg",
+    "caltech": "caltech/*/*.jpg",
     "celeba": "celeba/**/*.jpg",
     "cfp": "cfp/Data/Images/**/*.jpg",
     "faces94": "faces94/*/*/*.jpg",
     "fairface": "fairface/*/*.jpg",
     "fddb": "fddb/originalPics/**/*.jpg",
     "fiw": "fiw/*/*/*.jpg",
+    "imagenet": "imagenet/*.JPEG",
     "lfw": "lfw/*/*.jpg",
     "nuaa": "nuaa/ClientRaw/*/*.jpg",
     "orl": "orl/*/*.pgm",
@@ -19,13 +22,14 @@ _PATTERNS = {
     "yaleb": "yaleb/*/*A[+-]*.pgm",
 }
 _EVALUATION_ONLY = {"faces94", "lfw", "nuaa", "orl", "yale", "yaleb"}
+_CALTECH_WITH_FACES = {"BACKGROUND_Google", "Faces", "Faces_easy", "buddha", "dollar_bill"}
 
 
 def photos(data: Path, name: str) -> list[Path]:
     found = sorted(data.glob(_PATTERNS[name]))
     if not found:
         raise SystemExit(f"No photos match {data / _PATTERNS[name]}; see docs/training.md.")
-    return found
+    return [path for path in found if path.parent.name not in _CALTECH_WITH_FACES]
 
 
 def split(data: Path, name: str) -> tuple[list[Path], list[Path]]:
@@ -39,7 +43,9 @@ def split(data: Path, name: str) -> tuple[list[Path], list[Path]]:
         held = {path for path in everything if path.parent.name == "val"}
     elif name == "fiw":
         held = {path for path in everything if one_in(5, path.parent.parent.name)}
-    elif name == "backgrounds":
+    elif name == "animals":
+        held = {path for path in everything if path.parent.name == "test"}
+    elif name in ("backgrounds", "caltech"):
         held = {path for path in everything if one_in(5, path.name)}
     else:
         held = set()

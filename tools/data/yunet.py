@@ -2,6 +2,9 @@
 
 import cv2
 
+from edgeface.arrays import Picture
+from edgeface.vision.geometry import Placement
+
 
 def create_yunet(data, threshold=0.4):
     model = data / "teachers/face_detection_yunet_2023mar.onnx"
@@ -21,3 +24,11 @@ def find_faces(yunet, image, side_px, margin):
     rows[:, 4:14] -= margin
     rows[:, :14] /= scale
     return rows
+
+
+def score_at(yunet: cv2.FaceDetectorYN, bgr: Picture, place: Placement) -> float:
+    """How sure YuNet is of a face at a place that edgeface found, from 0 to 1."""
+    side_px, spans = 96, 5
+    yunet.setInputSize((side_px, side_px))
+    rows = yunet.detect(place.crop(bgr, side_px, spans))[1]
+    return 0.0 if rows is None else float(rows[:, 14].max())
