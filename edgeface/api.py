@@ -2,14 +2,16 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Self, Unpack
 
-from edgeface.access.rules import Changes, Rules
+from edgeface.admin.actor import Actor, system_user
+from edgeface.admin.people import PersonChanges
+from edgeface.admin.service import Admin
 from edgeface.capture.photo import Photo, PhotoFile, read_photo
 from edgeface.capture.sources import open_source
 from edgeface.config import Config, load_config
@@ -22,7 +24,8 @@ from edgeface.identity.recogniser import Models, Probe, Recogniser
 from edgeface.runtime.outputs import Listener
 from edgeface.store.database import Database
 from edgeface.store.history import EventFilter, History
-from edgeface.store.people import People, Person, clean_name
+from edgeface.store.names import clean_name
+from edgeface.store.people import People, Person
 from edgeface.system.instance import running_faults
 from edgeface.vision.landmarks import PUPILS_AND_MOUTH
 
@@ -44,11 +47,16 @@ class Edgeface:
     """A gallery and its models. Safe to use while a daemon runs on the same data folder."""
 
     def __init__(
-        self, config: Config | str | os.PathLike[str] | None = None, models: Models | None = None
+        self,
+        config: Config | str | os.PathLike[str] | None = None,
+        models: Models | None = None,
+        actor: Actor | None = None,
     ) -> None:
+        """The audit names `actor` beside each change, or else the user who runs the program."""
         self._shared_models = models
         self.config = config if isinstance(config, Config) else load_config(config)
         self._database = Database(self.config.data_dir)
+        self.admin = Admin(self.config, self._database, actor or system_user("python"))
         self._people = People(self._database)
         self._budget = self.config.recognition.false_accept_rate
 
@@ -90,7 +98,7 @@ class Edgeface:
                 on_progress(capture)
 
             probes = capture.run(frames, report)
-        return self._enrolment.add(name, probes, force)
+        return self._enrolment.add(name, probes, force, "camera")
 
     def identify(self, photo: PhotoFile | Photo) -> list[FoundFace]:
         """Every face in a photo, largest first. Raises PhotoError if the file cannot be read."""
@@ -120,16 +128,19 @@ class Edgeface:
     def person(self, name_or_id: str) -> Person:
         return self._people.get(name_or_id)
 
-    def update(self, name_or_id: str, /, **changes: Unpack[Changes]) -> Person:
-        """Set any of name, suspended, groups, valid_from, valid_until and pin."""
-        return Rules(self._database).change(name_or_id, **changes)
+    def add(self, name: str, /, **changes: Unpack[PersonChanges]) -> Person:
+        """Add a person with no photo."""
+        return self.admin.people.add(name, **changes)
 
-    def set_group(self, name: str, schedule: str) -> None:
-        Rules(self._database).set_group(name, schedule)
+    def update(self, name_or_id: str, /, **changes: Unpack[PersonChanges]) -> Person:
+        return self.admin.people.change(name_or_id, **changes)
+
+    def set_group(self, name: str, schedule: str, doors: Sequence[str] | None = None) -> None:
+        self.admin.groups.set(name, schedule, doors)
 
     def remove(self, name_or_id: str) -> Person:
         """Erase a person: their pictures, their templates and their name in past events."""
-        return self._people.erase(name_or_id)
+        return self.admin.people.erase(name_or_id)
 
     def events(self, person: str | None = None, since: datetime | None = None) -> Iterator[Event]:
         """The journal, oldest first."""
@@ -146,7 +157,7 @@ class Edgeface:
 
     @property
     def _enrolment(self) -> Enrolment:
-        return Enrolment(self._database, self._models, self._gallery, self._budget)
+        return Enrolment(self.admin, self._models, self._gallery)
 
     def _describe(self, probe: Probe, photo: Photo) -> FoundFace:
         match = Recogniser(self._models, self._gallery.indexes, self._budget).in_photo(probe)

@@ -10,6 +10,8 @@ import pytest
 from hypothesis import settings
 
 from edgeface import Config, Edgeface
+from edgeface.admin.actor import Actor
+from edgeface.admin.service import Admin
 from edgeface.demo.scene import photo_path
 from edgeface.matchers.install import SFACE_FILE, install_sface
 from edgeface.store.database import Database
@@ -38,6 +40,11 @@ def config(tmp_path):
 def database(config):
     with closing(Database(config.data_dir)) as opened:
         yield opened
+
+
+@pytest.fixture
+def admin(config, database):
+    return Admin(config, database, Actor("owner", "python"))
 
 
 @pytest.fixture

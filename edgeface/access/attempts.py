@@ -5,10 +5,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from edgeface.access.backoff import Backoff
 from edgeface.access.challenge import Challenge, Direction
+from edgeface.access.policy import Credential
+from edgeface.access.reasons import Reason
 from edgeface.access.rules import Rules
 from edgeface.events import Emit
 from edgeface.identity.index import Match
@@ -42,20 +43,16 @@ class Access:
     def __init__(
         self,
         rules: Rules,
-        local_time: Callable[[], datetime | None],
         new_challenge: Callable[[str, float, Direction | None], Challenge],
         unlock: Callable[[float], bool],
         emit: Emit,
-        has_sface: bool,
     ) -> None:
         self.has_display: Callable[[], bool] = lambda: False
         self.attempts: dict[str, Attempt] = {}  # By visit. Replaced, so other threads may read it.
         self._rules = rules
-        self._local_time = local_time
         self._new_challenge = new_challenge
         self._unlock = unlock
         self._emit = emit
-        self._has_sface = has_sface
         self._backoff = Backoff()
         self._strangers: set[str] = set()
         self._pin_lock = threading.Lock()
@@ -85,12 +82,12 @@ class Access:
         if visit.person:
             attempt = self.attempts.get(visit.id) or self._begin(visit, visit.person)
             if attempt.awaits_pin:
-                self._deny(attempt, "no_pin")
+                self._deny(attempt, Reason.NO_PIN)
             elif attempt.outcome is None and attempt.challenge.needs_turn:
                 is_a_try = visit.seen_s - attempt.challenge.began_s >= _A_REAL_TRY_S
-                self._deny(attempt, "not_live", counts=is_a_try)
+                self._deny(attempt, Reason.NOT_LIVE, counts=is_a_try)
             elif attempt.outcome is None:
-                self._deny(attempt, "not_certain")
+                self._deny(attempt, Reason.NOT_CERTAIN)
             self.attempts = {key: other for key, other in self.attempts.items() if key != visit.id}
         else:
             self._count_stranger(visit)
@@ -119,15 +116,12 @@ class Access:
             self._deny(attempt, reason)
         return attempt
 
-    def _refusal(self, person_id: str) -> str | None:
-        person = self._rules.people.with_id(person_id)
-        if person is None:
-            return "removed"
-        if reason := self._rules.refusal(person, self._local_time()):
-            return reason
-        if not (self._has_sface or person.pin_hash):
-            return "pin_not_set"
-        return "too_many_failures" if self._backoff.blocks(person_id, self._now_s) else None
+    def _refusal(self, person_id: str) -> Reason | None:
+        """Why their face cannot lead to a grant now."""
+        decision = self._rules.decide(person_id, {Credential.FACE})
+        if decision.is_denied:
+            return decision.reason
+        return Reason.TOO_MANY_FAILURES if self._backoff.blocks(person_id, self._now_s) else None
 
     def _pin_hash(self, attempt: Attempt) -> str | None:
         person = self._rules.people.with_id(attempt.person_id)
@@ -138,34 +132,38 @@ class Access:
         challenge.step(attempt.visit, self._now_s)
         if challenge.failure:
             self._deny(attempt, challenge.failure, counts=True)
-        elif challenge.proof and (pin_hash := self._pin_hash(attempt)):
-            attempt.pin_deadline_s, attempt.visit.is_held = self._now_s + PIN_TIME_S, True
-            attempt.pin_hash = pin_hash
-        elif challenge.proof and self._has_sface:
-            self._grant(attempt, challenge.proof, "face")
         elif challenge.proof:
-            self._deny(attempt, self._refusal(attempt.person_id) or "pin_not_set")
+            wanted = self._rules.decide(attempt.person_id, {Credential.FACE}).wanted
+            if Credential.PIN in wanted:
+                attempt.pin_deadline_s, attempt.visit.is_held = self._now_s + PIN_TIME_S, True
+                attempt.pin_hash = self._pin_hash(attempt)
+            else:
+                self._grant(attempt, challenge.proof, {Credential.FACE})
 
     def _take_pins(self, attempt: Attempt) -> None:
         while attempt.answers and attempt.outcome is None:
             is_right = attempt.answers.popleft() and attempt.pin_hash == self._pin_hash(attempt)
             if is_right and attempt.challenge.proof:
-                self._grant(attempt, attempt.challenge.proof, "face_and_pin")
+                self._grant(attempt, attempt.challenge.proof, {Credential.FACE, Credential.PIN})
                 return
             attempt.wrong_pins += 1
             self._backoff.failed(attempt.person_id, self._now_s)
             if attempt.wrong_pins == PIN_TRIES or self._backoff.blocks(
                 attempt.person_id, self._now_s
             ):
-                self._deny(attempt, "wrong_pin")
+                self._deny(attempt, Reason.WRONG_PIN)
         if attempt.outcome is None and self._now_s > attempt.pin_deadline_s:
-            self._deny(attempt, "wrong_pin" if attempt.wrong_pins else "no_pin")
+            self._deny(attempt, Reason.WRONG_PIN if attempt.wrong_pins else Reason.NO_PIN)
 
-    def _grant(self, attempt: Attempt, proof: Match, how: str) -> None:
+    def _grant(self, attempt: Attempt, proof: Match, shown: set[Credential]) -> None:
         # The rules are asked again: a suspension may have come during the attempt.
+        decision = self._rules.decide(attempt.person_id, shown)
         reason = self._refusal(attempt.person_id)
-        if reason or not self._unlock(self._now_s):
-            self._deny(attempt, reason or "relay_fault")
+        if reason or not decision.is_granted:
+            self._deny(attempt, reason or decision.reason or Reason.NOT_ACCEPTED)
+            return
+        if not self._unlock(self._now_s):
+            self._deny(attempt, Reason.RELAY_FAULT)
             return
         attempt.outcome, attempt.visit.is_held = "granted", False
         self._backoff.succeeded(attempt.person_id)
@@ -175,7 +173,7 @@ class Access:
             person=attempt.person_id,
             score=round(proof.score, 3),
             matcher=proof.matcher,
-            reason=how,
+            reason=decision.reason,
         )
 
     def _deny(self, attempt: Attempt, reason: str, counts: bool = False) -> None:

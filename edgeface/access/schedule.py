@@ -2,8 +2,9 @@
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 from edgeface.errors import EdgefaceError
 
@@ -17,18 +18,42 @@ _SETS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 _PERIOD = re.compile(r"([a-z][a-z, -]*?)(?: (\d\d?)[:.](\d\d)-(\d\d?)[:.](\d\d))?", re.ASCII)
 
 
+Period = tuple[int, int]  # The first minute of the week, and the length in minutes.
+
+
 @dataclass(frozen=True)
 class Schedule:
-    periods: tuple[tuple[int, int], ...]  # First minute of the week, and length in minutes.
+    """Hours of the week. Those of a holiday are kept as an eighth day."""
+
+    periods: tuple[Period, ...]
+    also: "Schedule | None" = None  # Must allow it too: written `A & B`.
 
     @property
     def is_always(self) -> bool:
-        return self.periods == ((0, _WEEK_MINUTES),)
+        return self == _ALWAYS
 
-    def allows(self, local: datetime) -> bool:
+    def allows(self, local: datetime, is_holiday: Callable[[date], bool] = lambda _: False) -> bool:
         """By the clock on the wall, so 08:00 stays 08:00 when daylight saving starts or ends."""
-        minute = local.weekday() * _DAY_MINUTES + local.hour * 60 + local.minute
-        return any((minute - start) % _WEEK_MINUTES < length for start, length in self.periods)
+        if self.also and not self.also.allows(local, is_holiday):
+            return False
+        minute = local.hour * 60 + local.minute
+        moment = local.weekday() * _DAY_MINUTES + minute
+        weekly = not is_holiday(local.date()) and any(
+            (moment - start) % _WEEK_MINUTES < length
+            for start, length in self.periods
+            if start < _WEEK_MINUTES
+        )
+        return weekly or any(
+            0 <= _WEEK_MINUTES + days_ago * _DAY_MINUTES + minute - start < length
+            and is_holiday(local.date() - timedelta(days_ago))
+            for days_ago in (0, 1)
+            for start, length in self.periods
+            if start >= _WEEK_MINUTES
+        )
+
+
+_ALWAYS = Schedule(((0, _WEEK_MINUTES), (_WEEK_MINUTES, _DAY_MINUTES)))
+_NEVER = Schedule(())
 
 
 @functools.lru_cache(maxsize=1024)
@@ -36,21 +61,38 @@ def parse_schedule(text: str) -> Schedule:
     if len(text) > MOST_CHARACTERS:
         raise EdgefaceError(f"A schedule may have at most {MOST_CHARACTERS} characters.")
     plain = re.sub(r" ?[-\u2013\u2014] ?", "-", " ".join(text.lower().split()))
-    if plain == ALWAYS:
-        return Schedule(((0, _WEEK_MINUTES),))
-    if plain == "never":
-        return Schedule(())
+    if plain in (ALWAYS, "never"):
+        return _ALWAYS if plain == ALWAYS else _NEVER
     try:
-        parts = plain.strip("; ").split(";")
-        return Schedule(tuple(period for part in parts for period in _periods(part.strip())))
+        schedule = None
+        for rule in plain.split("&"):
+            parts = rule.strip("; ").split(";")
+            periods = tuple(period for part in parts for period in _periods(part.strip()))
+            schedule = Schedule(periods, schedule)
     except ValueError as error:
         raise EdgefaceError(
             f'"{text}" is not a schedule: {error}. '
             'Write "always", "never", or as in "Mon-Fri 08:00-18:00; Sat 22:00-02:00".'
         ) from error
+    return schedule or _NEVER
 
 
-def _periods(part: str) -> list[tuple[int, int]]:
+def stored_schedule(text: str) -> Schedule:
+    """One that cannot be read, as from a later release, admits nobody."""
+    try:
+        return parse_schedule(text)
+    except EdgefaceError:
+        return _NEVER
+
+
+def tidy_schedule(text: str) -> str:
+    """Checked, and in the form in which it is stored."""
+    schedule = parse_schedule(text)
+    words = {_ALWAYS: ALWAYS, _NEVER: "never"}
+    return words.get(schedule) or " & ".join(sorted({" ".join(r.split()) for r in text.split("&")}))
+
+
+def _periods(part: str) -> list[Period]:
     found = _PERIOD.fullmatch(part)
     if not found:
         raise ValueError(f'"{part}" should be days, then hours')
@@ -72,6 +114,8 @@ def _minute(hours: str, minutes: str) -> int:
 
 
 def _days(span: str) -> list[int]:
+    if span in ("holiday", "holidays"):
+        return [len(_DAYS)]
     first, dash, last = span.partition("-")
     start, end = _day(first), _day(last if dash else first)
     return [(start + step) % 7 for step in range((end - start) % 7 + 1)]

@@ -6,6 +6,8 @@ from typing import Unpack
 
 from edgeface.access.attempts import Access
 from edgeface.access.challenge import Challenge, Direction
+from edgeface.access.policy import Credential
+from edgeface.access.reasons import Reason
 from edgeface.access.rules import Rules
 from edgeface.capture.frame import Source
 from edgeface.config import Config, DoorConfig
@@ -19,6 +21,7 @@ from edgeface.identity.recogniser import Recogniser
 from edgeface.identity.visits import Visit
 from edgeface.store.clock import Clock
 from edgeface.store.database import Database
+from edgeface.store.own_doors import OwnDoors
 
 _POLL_S = 0.025
 
@@ -49,13 +52,15 @@ class Terminal:
                 recogniser, person_id, now_s, door.liveness, direction, config.camera.mirror
             )
 
+        own = OwnDoors(database)
+        self.rules = Rules(
+            database, lambda: own.id_of(config.device), self.clock.local_time, recogniser.has_sface
+        )
         self.access = Access(
-            Rules(database),
-            self.clock.local_time,
+            self.rules,
             new_challenge,
             self._lock.unlock,
             self._announce,
-            recogniser.has_sface,
         )
         self._stop = threading.Event()
         self._threads = [threading.Thread(target=self._tend_lock, name="lock", daemon=True)]
@@ -72,12 +77,16 @@ class Terminal:
         if not self._source.is_live:
             self._lock.step(now_s)
 
-    def unlock(self, reason: str) -> None:
-        """On an administrator's word, from any thread."""
+    def unlock(self, credential: Credential) -> None:
+        """On an administrator's word or a signed command, from any thread."""
+        decision = self.rules.decide(None, {credential})
+        if not decision.is_granted:
+            self._emit("denied", reason=decision.reason)
+            raise EdgefaceError("The door is in lockdown.")
         if not self._lock.unlock(self._source.now_s()):
-            self._emit("denied", reason="relay_fault")
+            self._emit("denied", reason=Reason.RELAY_FAULT)
             raise EdgefaceError("The relay did not answer.")
-        self._emit("granted", reason=reason)
+        self._emit("granted", reason=decision.reason)
 
     def close(self) -> None:
         self._stop.set()
@@ -96,14 +105,18 @@ class Terminal:
             try:
                 self._lock.step(self._source.now_s())
             except Exception as error:  # The exit button must outlive any one failed read.
-                self._faults.report("door", f"The door's pins failed: {error!r}.")
+                self._faults.report("door", f"The door's pins failed: {error!r}.", "pins")
+            else:
+                self._faults.clear("door", "pins")
 
 
 def missing_proof(
     door: DoorConfig, has_sface: bool, has_kiosk: bool, database: Database
 ) -> str | None:
     """Why this door can grant nobody, with the command that mends it."""
-    has_pins = database.query("SELECT 1 FROM people WHERE pin_hash IS NOT NULL LIMIT 1")
+    has_pins = database.query(
+        "SELECT 1 FROM people WHERE json_extract(value, '$.pin_hash') IS NOT NULL LIMIT 1"
+    )
     if has_sface or (has_pins and (door.keypad or has_kiosk)):
         return None
     return (

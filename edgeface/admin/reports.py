@@ -28,12 +28,12 @@ def event_filter(
     return EventFilter(
         person=people.get(person).id if person else None,
         types=kinds,
-        since=_moment(since, whole_day=False) if since else None,
-        until=_moment(until, whole_day=True) if until else None,
+        since=read_moment(since, whole_day=False) if since else None,
+        until=read_moment(until, whole_day=True) if until else None,
     )
 
 
-def _moment(text: str, whole_day: bool) -> datetime:
+def read_moment(text: str, whole_day: bool) -> datetime:
     """Local time, unless the text names a zone."""
     try:
         if ago := re.fullmatch(r"(\d+)\s*([smhdw])", text.strip()):

@@ -12,12 +12,11 @@ from typing import Any
 
 from dateutil import parser as dates
 
-from edgeface.access.rules import Rules
 from edgeface.access.schedule import Schedule, parse_schedule
+from edgeface.admin.service import Admin
 from edgeface.errors import EdgefaceError
-from edgeface.passwords import hash_pin
-from edgeface.store.database import Database
-from edgeface.store.people import MOST_PEOPLE, name_key, new_person
+from edgeface.store.names import name_key
+from edgeface.store.people import MOST_PEOPLE, People
 
 MOST_BYTES = 20_000_000
 COLUMNS = ("name", "groups", "schedule", "valid_from", "valid_until", "suspended", "pin")
@@ -37,7 +36,7 @@ class Imported:
 
 
 def import_roster(
-    database: Database, text: str, ignore: Collection[str] = (), day_first: bool | None = None
+    admin: Admin, text: str, ignore: Collection[str] = (), day_first: bool | None = None
 ) -> Imported:
     """An empty cell changes nothing, since clearing a limit widens access. `none` clears."""
     rows = _read_rows(text, {_column(title) for title in ignore})
@@ -45,21 +44,19 @@ def import_roster(
     lines_by_name: dict[str, int] = {}
     for line, row in rows.items():  # Before the write lock is taken: PINs are slow to hash.
         with _at(line):
-            changes[line] = _changes(row, day_first)
+            changes[line] = admin.people.prepared(_changes(row, day_first))
             if "name" in row and lines_by_name.setdefault(name_key(row["name"]), line) != line:
                 raise EdgefaceError(
                     f'"{row["name"]}" is also on line {lines_by_name[name_key(row["name"])]}.'
                 )
-    rules, result = Rules(database), Imported()
-    with database.writing():
-        _define_groups(rules, rows)
+    people, result = People(admin.database), Imported()
+    with admin.database.writing():
+        _define_groups(admin, rows)
         for line in lines_by_name.values():
             with _at(line):
-                name, values = rows[line]["name"], changes[line]
-                if "groups" in values:
-                    values["groups"] = rules.group_names(values["groups"])
-                known = rules.people.named(name)
-                person = rules.people.save((known or new_person(name)).edited(**values))
+                name = rows[line]["name"]
+                known = people.find(name)
+                person = admin.people.save(known, changes[line] | ({} if known else {"name": name}))
                 (result.updated if known else result.created).append(person.name)
     return result
 
@@ -69,7 +66,9 @@ def _at(line: int) -> Iterator[None]:
     try:
         yield
     except EdgefaceError as error:
-        raise EdgefaceError(f"Nothing was imported. Line {line}: {error}") from error
+        raise EdgefaceError(
+            f"Nothing was imported. Line {line}: {error}", cli_hint=error.cli_hint
+        ) from error
 
 
 def _column(title: str) -> str:
@@ -114,7 +113,9 @@ def _read_rows(text: str, ignored: set[str]) -> dict[int, _Row]:
             if column and column not in (*COLUMNS, *ignored):
                 # A misspelt limit must not pass as no limit.
                 known = ", ".join(COLUMNS)
-                raise EdgefaceError(f'"{title}" is not one of {known}. Rename it, or use --ignore.')
+                raise EdgefaceError(
+                    f'"{title}" is not one of {known}. Rename it.', cli_hint="Or use --ignore."
+                )
             if column and columns.count(column) > 1:
                 raise EdgefaceError(f'there are two "{title}" columns.')
     rows = {}
@@ -151,7 +152,7 @@ def _changes(row: _Row, day_first: bool | None) -> dict[str, Any]:
         elif column == "pin":
             if cell.isdecimal() and len(cell) < 4:
                 raise EdgefaceError("the PIN is too short. Did the spreadsheet drop a leading 0?")
-            values["pin_hash"] = None if is_cleared else hash_pin(cell)
+            values[column] = None if is_cleared else cell
         elif column == "suspended":
             if cell.casefold() not in _TRUTH:
                 raise EdgefaceError(f'suspended is "{cell}"; write yes or no.')
@@ -165,7 +166,7 @@ def _split(cell: str) -> list[str]:
     raise EdgefaceError(f'"{cell}" names no group.')
 
 
-def _define_groups(rules: Rules, rows: dict[int, _Row]) -> None:
+def _define_groups(admin: Admin, rows: dict[int, _Row]) -> None:
     defined: dict[str, Schedule] = {}
     for line, row in rows.items():
         if "schedule" in row:
@@ -178,7 +179,7 @@ def _define_groups(rules: Rules, rows: dict[int, _Row]) -> None:
                 schedule = parse_schedule(row["schedule"])
                 if defined.setdefault(name_key(names[0]), schedule) != schedule:
                     raise EdgefaceError(f'"{names[0]}" has another schedule further up.')
-                rules.set_group(names[0], row["schedule"])
+                admin.groups.set(names[0], row["schedule"])
 
 
 def read_date(text: str, day_first: bool | None = None) -> date:
@@ -205,6 +206,6 @@ def read_date(text: str, day_first: bool | None = None) -> date:
     days = sorted({day for _, day in readings})
     if len(days) > 1:
         raise EdgefaceError(
-            f'"{text}" could be {days[0]} or {days[1]}. Write it so, or use --dates.'
+            f'"{text}" could be {days[0]} or {days[1]}. Write it so.', cli_hint="Or use --dates."
         )
     return days[0]

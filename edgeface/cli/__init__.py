@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status: int = getattr(importlib.import_module(f"edgeface.cli.{module}"), function)(args)
         sys.stdout.flush()
     except EdgefaceError as error:
-        console.complain(f"edgeface: {error}")
+        console.complain(f"edgeface: {error.for_terminal()}")
         return 1
     except KeyboardInterrupt:
         return 130

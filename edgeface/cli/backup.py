@@ -1,12 +1,14 @@
 """`backup` and `restore`."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
+from edgeface.admin.restore import Plan
 from edgeface.cli import console
-from edgeface.cli.state import open_database
+from edgeface.cli.state import open_admin
 from edgeface.errors import EdgefaceError
-from edgeface.store.backup import is_encrypted, open_backup, save_backup
+from edgeface.store.backup import is_encrypted
 
 
 def backup(args: Namespace) -> int:
@@ -23,27 +25,42 @@ def backup(args: Namespace) -> int:
                 ) from None
         console.confirm(f"Overwrite {path}?", args.yes or not path.stat().st_size)
     passphrase = console.ask_secret("Passphrase") if args.encrypt else None
-    with open_database(args) as database:
-        save_backup(database, path, passphrase)
+    with open_admin(args) as admin:
+        admin.back_up(path, passphrase)
     return console.result(args, {"file": args.file, "encrypted": args.encrypt}, f"Wrote {path}.")
 
 
 def restore(args: Namespace) -> int:
     path = Path(args.file)
     passphrase = console.ask_secret("Passphrase", twice=False) if is_encrypted(path) else None
-    with open_database(args) as database, open_backup(database, path, passphrase) as found:
-        people = found.people + len(found.erased) * args.with_erased
-        names = ", ".join(found.dropped[:10]) + (", ..." if found.dropped[10:] else "")
-        loss = f" That removes {len(found.dropped)} enrolled since: {names}." if names else ""
-        console.confirm(
-            f"Replace the people and rules here with the backup's {people}?{loss}", args.yes
-        )
-        found.apply(args.with_erased)
-    left_out = 0 if args.with_erased else len(found.erased)
-    if left_out:
-        console.complain(
-            f"{left_out} erased since then stay erased; --with-erased brings them back."
-        )
-    return console.result(
-        args, {"people": people, "left_erased": left_out}, f"People restored: {people}."
-    )
+    with open_admin(args) as admin, admin.restoring(path, passphrase) as backup:
+        plan = backup.plan()
+        people = plan.people + plan.erased * args.with_erased
+        for line in _consequences(plan, args):
+            console.complain(line)
+        question = f"Replace the people and rules here with the backup's {people}?"
+        if plan.is_on_a_site:
+            question = f"Merge the backup's {people} people into the site, whose newer edits stay?"
+        console.confirm(question, args.yes)
+        backup.apply(args.with_erased, args.lift_restrictions)
+    record = {
+        "people": people,
+        "left_erased": 0 if args.with_erased else plan.erased,
+        "restrictions_kept": [] if args.lift_restrictions else plan.restrictions,
+    }
+    return console.result(args, record, f"People restored: {people}.")
+
+
+def _consequences(plan: Plan, args: Namespace) -> Iterator[str]:
+    if plan.dropped:
+        names = ", ".join(plan.dropped[:10]) + (", ..." if plan.dropped[10:] else "")
+        yield f"It removes {len(plan.dropped)} enrolled since: {names}."
+    if plan.erased and not args.with_erased:
+        yield f"{plan.erased} erased since then stay erased; --with-erased brings them back."
+    if plan.restrictions:
+        fate = "are lifted" if args.lift_restrictions else "stay; --lift-restrictions undoes them"
+        yield f"These changes since the backup {fate}:"
+        yield from (f"  {restriction}." for restriction in plan.restrictions)
+    if plan.door:
+        rights = "gains none of its members" if plan.is_on_a_site else "will admit its members too"
+        yield f'The backup is of the door "{plan.door}". This door {rights}.'

@@ -7,20 +7,21 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from edgeface.admin.actor import system_user
 from edgeface.api import Edgeface
 from edgeface.cli import console
 from edgeface.errors import EdgefaceError, PhotoError
 from edgeface.gallery.enrolment import CAPTURES, Capture, Enrolled
 from edgeface.gallery.folders import loose_files, people_in
 from edgeface.store.database import StorageError
-from edgeface.store.people import clean_name
+from edgeface.store.names import clean_name
 
 
 def enroll(args: Namespace) -> int:
     ways = sum(map(bool, (args.photos, args.source, args.folder)))
     if ways != 1 or (args.name is None) != bool(args.folder):
         args.usage_error("give NAME PHOTO..., or NAME --source S, or --folder DIR")
-    with Edgeface(args.config) as app:
+    with Edgeface(args.config, actor=system_user("cli")) as app:
         if args.source:
             return _from_source(app, args)
         if not args.folder:
@@ -46,7 +47,7 @@ def _from_photos(app: Edgeface, jobs: Sequence[tuple[str, str]], args: Namespace
             if not isinstance(error, PhotoError) and not args.folder:
                 raise
             refused += 1
-            tqdm.write(f"{file}: refused: {error}", sys.stderr)
+            tqdm.write(f"{file}: refused: {error.for_terminal()}", sys.stderr)
             if args.json:
                 reason = error.reason if isinstance(error, PhotoError) else "error"
                 console.say_json({"file": file, "error": str(error), "reason": reason})
@@ -80,7 +81,7 @@ def _from_source(app: Edgeface, args: Namespace) -> int:
                 args.name, args.source, force=args.force, on_progress=show
             )
         except PhotoError as error:
-            raise EdgefaceError(f"Nobody was enrolled: {error}.") from error
+            raise EdgefaceError(f"Nobody was enrolled: {error.for_terminal()}.") from error
     _report("camera", result, args.json)
     if not args.json:
         console.say(f"Enrolled {result.person.name}. Views: {result.added} added.")

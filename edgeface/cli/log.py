@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from edgeface.admin.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
 from edgeface.cli import console
-from edgeface.cli.state import open_database
+from edgeface.cli.state import open_admin
 from edgeface.events import Event
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
@@ -21,8 +21,11 @@ def log(args: Namespace) -> int:
         args.usage_error("choose --csv or --json")
     if args.last is not None and not 0 <= args.last <= 10**9:
         args.usage_error("--last needs a count from 0 to 1000000000")
-    with open_database(args) as database:
+    with open_admin(args) as admin:
+        database = admin.database
         wanted = event_filter(People(database), args.person, args.type, args.since, args.until)
+        if args.csv:
+            admin.note_export("attendance" if args.attendance else "events")
         if args.attendance:
             return _attendance(attendance(History(database), wanted), args)
         last = args.last
@@ -52,11 +55,14 @@ def _attendance(rows: list[tuple[str | int, ...]], args: Namespace) -> int:
 def _events(
     history: History, wanted: EventFilter, last: int | None, follow: bool
 ) -> Iterator[Event]:
-    position = 0 if last is None else history.position_before_last(wanted, last)
-    while True:
-        for position, event in history.oldest_first(wanted, after=position):  # noqa: B007, B020
-            yield event
-        if not follow:
-            return
+    start = 0 if last is None else history.position_before_last(wanted, last)
+    known = history.last_position()
+    yield from (e for at, e in history.oldest_first(wanted, start) if at <= known or not follow)
+    while follow:
         sys.stdout.flush()
-        time.sleep(_FOLLOW_EVERY_S)
+        latest = history.last_position()
+        if fresh := history.written_after(wanted, known):
+            yield from (event for _, event in fresh)
+        else:
+            time.sleep(_FOLLOW_EVERY_S)
+        known = fresh[-1][0] if fresh else latest

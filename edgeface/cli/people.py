@@ -4,13 +4,13 @@ from argparse import Namespace
 from typing import Any
 
 from edgeface.cli import console
-from edgeface.cli.state import open_database
+from edgeface.cli.state import open_admin
 from edgeface.store.people import People, Person
 
 
 def list_people(args: Namespace) -> int:
-    with open_database(args) as database:
-        people = People(database).all(args.search)
+    with open_admin(args) as admin:
+        people = People(admin.database).all(args.search)
     if args.json:
         for person in people:
             console.say_json(person.public())
@@ -23,18 +23,17 @@ def list_people(args: Namespace) -> int:
 
 
 def show(args: Namespace) -> int:
-    with open_database(args) as database:
-        return _show(People(database).get(args.person), args.json)
+    with open_admin(args) as admin:
+        return _show(People(admin.database).get(args.person), args.json)
 
 
 def change(args: Namespace) -> int:
-    from edgeface.access.rules import Rules
     from edgeface.admin.roster import read_date
 
     changes: dict[str, Any] = {"name": args.name, "suspended": args.suspended}
     changes = {key: value for key, value in changes.items() if value is not None}
     if args.groups is not None:
-        changes["groups"] = [] if args.groups == "none" else args.groups.split(",")
+        changes["groups"] = [] if args.groups.casefold() == "none" else args.groups.split(",")
     for key in ("valid_from", "valid_until"):
         if (text := getattr(args, key)) is not None:
             changes[key] = None if text == "none" else read_date(text)
@@ -42,16 +41,15 @@ def change(args: Namespace) -> int:
         changes["pin"] = console.ask_secret("PIN") if args.pin else None
     if not changes:
         args.usage_error("name something to change")
-    with open_database(args) as database:
-        return _show(Rules(database).change(args.person, **changes), args.json)
+    with open_admin(args) as admin:
+        return _show(admin.people.change(args.person, **changes), args.json)
 
 
 def remove(args: Namespace) -> int:
-    with open_database(args) as database:
-        people = People(database)
-        person = people.get(args.person)
+    with open_admin(args) as admin:
+        person = People(admin.database).get(args.person)
         console.confirm(f'Erase "{person.name}", their photos and their name in the log?', args.yes)
-        people.erase(person.id)
+        admin.people.erase(person.id)
     return console.result(args, {"person": person.id, "removed": True}, f"Erased {person.name}.")
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from edgeface.capture.frame import Source
 from edgeface.cli import console
-from edgeface.cli.state import open_database
+from edgeface.cli.state import open_admin
 from edgeface.config import Config, WebConfig, load_config
 from edgeface.events import Event
 from edgeface.runtime.daemon import Daemon
@@ -36,10 +36,8 @@ def demo(args: Namespace) -> int:
 
 
 def set_password(args: Namespace) -> int:
-    from edgeface.web.login import set_password
-
-    with open_database(args) as database:
-        set_password(database, console.ask_secret("New password"))
+    with open_admin(args) as admin:
+        admin.accounts.set_password(console.ask_secret("New password"))
     return console.result(
         args, {"password": "set"}, "The password is set, and everyone is logged out."
     )
@@ -62,6 +60,6 @@ def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
             stop.set()
 
     with Daemon(config, show, source) as daemon:
-        if not People(daemon.database).count():
+        if not People(daemon.shared.database).count():
             log.warning("Nobody is enrolled yet. Add someone with: edgeface enroll NAME PHOTO")
         daemon.run(stop)

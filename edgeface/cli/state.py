@@ -1,11 +1,18 @@
 """Opens the data folder for commands that need no models."""
 
 from argparse import Namespace
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
+from edgeface.admin.actor import system_user
+from edgeface.admin.service import Admin
 from edgeface.config import load_config
 from edgeface.store.database import Database
 
 
-def open_database(args: Namespace) -> closing[Database]:
-    return closing(Database(load_config(args.config).data_dir))
+@contextmanager
+def open_admin(args: Namespace) -> Iterator[Admin]:
+    """It has the config and the database, and acts for whoever typed the command."""
+    config = load_config(args.config)
+    with closing(Database(config.data_dir)) as database:
+        yield Admin(config, database, system_user("cli"))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from edgeface.admin.service import Admin
 from edgeface.arrays import Floats
 from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.errors import PhotoError
@@ -13,9 +14,8 @@ from edgeface.identity.index import Index
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import SAME_FACE
 from edgeface.matchers.base import scores
-from edgeface.store.database import Database
-from edgeface.store.people import People, Person, new_person
-from edgeface.store.samples import Samples
+from edgeface.store.people import People, Person
+from edgeface.store.samples import Origin
 from edgeface.vision.shot import ADVICE
 
 CAPTURES = 5
@@ -91,34 +91,42 @@ class Capture:
 
 
 class Enrolment:
-    def __init__(self, database: Database, models: Models, gallery: Gallery, budget: float) -> None:
-        self._database = database
-        self._people = People(database)
+    """Checks that a face belongs under a name, then hands it to the administration service."""
+
+    def __init__(self, admin: Admin, models: Models, gallery: Gallery) -> None:
+        self._admin = admin
+        self._people = People(admin.database)
         self._models = models
         self._judge = models.matchers[-1]
         self._gallery = gallery
-        self._budget = budget
+        self._budget = admin.config.recognition.false_accept_rate
 
-    def add(self, name: str, probes: Sequence[Probe], force: bool = False) -> Enrolled:
-        """All of the probes or none. The person is created with their first sample."""
+    def add(
+        self,
+        who: Person | str,
+        probes: Sequence[Probe],
+        force: bool = False,
+        origin: Origin = "photo",
+    ) -> Enrolled:
+        """All of the probes or none. A name that is new makes a person; a Person must still exist."""
         samples = [to_sample(probe.shot) for probe in probes]
         # Made from the stored crop, so that rebuilding the cache gives the same numbers.
         shots = [to_shot(sample) for sample in samples]
         templates = [{m.checksum: m.template(s) for m in self._models.matchers} for s in shots]
         self._gallery.complete()
-        known = self._people.named(name)
+        known = self._people.get(who.id) if isinstance(who, Person) else self._people.find(who)
         warnings = {
             warning: None for made in templates for warning in self._compare(known, made, force)
         }
-        with self._database.writing():
-            person = self._people.named(name) or self._people.save(new_person(name))
-            added = sum(
-                Samples(self._database).add(
-                    person.id, sample, {k: v.tobytes() for k, v in made.items()}
-                )
-                for sample, made in zip(samples, templates, strict=True)
-            )
-        return Enrolled(person.changed(samples=person.samples + added), added, tuple(warnings))
+        photos = [
+            (sample, {model: vector.tobytes() for model, vector in made.items()})
+            for sample, made in zip(samples, templates, strict=True)
+        ]
+        with self._admin.database.writing():
+            # If the name was taken meanwhile this fails, since those photos were not compared.
+            person = known or self._admin.people.add(str(who))
+            added = self._admin.people.add_photos(person.id, photos, origin)
+            return Enrolled(self._people.get(person.id), added, tuple(warnings))
 
     def _compare(self, person: Person | None, made: dict[str, Floats], force: bool) -> list[str]:
         """Warnings, unless the picture is refused."""
@@ -148,7 +156,8 @@ class Enrolment:
         if is_sure and person.id not in self._index.above(template, _SOMEONE_ELSE):
             raise PhotoError(
                 "someone_else",
-                f'this is not the face in the other photos of "{person.name}"; if it is, use --force',
+                f'this is not the face in the other photos of "{person.name}"',
+                cli_hint="(if it is, use --force)",
             )
         return f'it does not resemble the other photos of "{person.name}"'
 
@@ -164,7 +173,7 @@ class Enrolment:
         if score >= max(same, own_score or -math.inf) and not force:
             raise PhotoError(
                 "already_enrolled",
-                f'this face is already enrolled as "{other.name}"; '
-                "for two people who look alike, use --force",
+                f'this face is already enrolled as "{other.name}"',
+                cli_hint="(for two people who look alike, use --force)",
             )
         return f'it looks like "{other.name}"; when in doubt, neither will be named'

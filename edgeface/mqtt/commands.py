@@ -6,22 +6,26 @@ import logging
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
 
-from edgeface.config import PlainWord
+from edgeface.admin.actor import Actor
+from edgeface.admin.service import Admin
+from edgeface.config import Config, PlainWord
 from edgeface.errors import EdgefaceError
+from edgeface.faults import Faults
 from edgeface.mqtt.topics import Message, Topics
 from edgeface.store.database import Database
 from edgeface.store.people import People
+from edgeface.system.worker import Worker
 
 MOST_BYTES = 4096
 FRESH_S = 10
 MOST_PER_SECOND = 20
 _REPLY_EXPIRY_S = 60
 _PAGE = 500
+_KEY_HOLDER = Actor("command key", "mqtt")
 
 log = logging.getLogger(__name__)
 
@@ -49,23 +53,28 @@ class _IgnoredError(Exception):
 
 
 class Commands:
+    """Checks each command on the link's thread, and carries it out on a worker."""
+
     def __init__(
         self,
-        device: str,
+        config: Config,
         key: str,
         database: Database,
         send: Callable[[Message], None],
-        unlock: Callable[[], None],
+        unlock: Callable[[Actor], None],
+        faults: Faults,
     ) -> None:
-        self._device, self._key = device, key
-        self._topics = Topics(device)
+        self._device, self._key = config.device, key
+        self._topics = Topics(config.device)
         self._database = database
         self._people = People(database)
+        self._admin = Admin(config, database, _KEY_HOLDER)
         self._send = send
         self._unlock = unlock
         self._second = 0
         self._counts = {"ignored": 0, "accepted": 0}
-        self._worker = ThreadPoolExecutor(1, "commands")  # The link must not wait for the disk.
+        self._worker = Worker("command worker", self._obey_all, faults, "broker")
+        self.start = self._worker.start
         self.subscriptions = [self._topics.command]
 
     def connected(self) -> None:
@@ -78,14 +87,14 @@ class Commands:
             command = self._authenticate(message)
             if self._count("accepted") > MOST_PER_SECOND:
                 raise _IgnoredError(f"more than {MOST_PER_SECOND} came in one second")
-            self._worker.submit(self._obey, command)
+            self._worker.put(command)
         except _IgnoredError as why:
             if (count := self._count("ignored")) <= MOST_PER_SECOND:
                 more = " More in this second are not logged." if count == MOST_PER_SECOND else ""
                 log.warning("A command was ignored: %s.%s", why, more)
 
     def close(self) -> None:
-        self._worker.shutdown(cancel_futures=True)
+        self._worker.close(finish=False)
 
     def _count(self, kind: str) -> int:
         if (second := int(time.monotonic())) != self._second:
@@ -106,6 +115,10 @@ class Commands:
         if not hmac.compare_digest(command.signature.encode(), expected.encode()):
             raise _IgnoredError("its signature is wrong")
         return command
+
+    def _obey_all(self, commands: list[Command]) -> None:
+        for command in commands:
+            self._obey(command)
 
     def _obey(self, command: Command) -> None:
         reply: dict[str, Any] = {"id": command.id, "command": command.command}
@@ -144,10 +157,10 @@ class Commands:
                 return {"people": people, "total": self._people.count(command.person)}
             case "suspend" | "resume":
                 suspended = command.command == "suspend"
-                return {"person": self._people.change(command.person, suspended=suspended).id}
+                return {"person": self._admin.people.change(command.person, suspended=suspended).id}
             case "remove":
-                return {"person": self._people.erase(command.person).id}
+                return {"person": self._admin.people.erase(command.person).id}
             case "unlock":
-                self._unlock()
+                self._unlock(_KEY_HOLDER)
                 return {}
         raise EdgefaceError("The commands are list, suspend, resume, remove and unlock.")

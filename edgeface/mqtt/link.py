@@ -7,10 +7,11 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from edgeface.events import Event
 from edgeface.faults import Faults
 from edgeface.mqtt.connection import Broker, BrokerError, Connection
 from edgeface.mqtt.outbox import Outbox
@@ -48,8 +49,15 @@ class _Flight:
 
 class Link:
     def __init__(
-        self, broker: Broker, client_id: str, topics: Topics, outbox: Outbox, faults: Faults
+        self,
+        broker: Broker,
+        client_id: str,
+        topics: Topics,
+        outbox: Outbox,
+        faults: Faults,
+        before_event: Callable[[Event], Sequence[Message]] = lambda _: (),
     ) -> None:
+        self._before_event = before_event
         self.features: list[Feature] = []
         self._broker, self._client_id, self._topics = broker, client_id, topics
         self._outbox = outbox
@@ -159,6 +167,8 @@ class Link:
             if not is_paused and (entry := self._outbox.next_after(in_flight)):
                 entry.await_disk(_DISK_PATIENCE_S)
                 message = self._topics.event_message(entry.event, time.monotonic() - entry.born_s)
+                for first in self._before_event(entry.event) if message.expiry_s else ():
+                    self._publish(connection, first)
                 self._publish(connection, message, entry)
             elif self._queued:
                 job = self._queued.popleft()

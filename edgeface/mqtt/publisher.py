@@ -1,9 +1,11 @@
-"""Everything that the daemon does with a broker, behind a few calls that never block."""
+"""Everything that one station does with a broker, behind a few calls that never block."""
 
 import hashlib
 import socket
 from collections.abc import Callable
 
+from edgeface.admin.actor import Actor
+from edgeface.arrays import Picture
 from edgeface.config import Config, read_secret
 from edgeface.events import Emit
 from edgeface.faults import Faults
@@ -12,16 +14,17 @@ from edgeface.mqtt.connection import Broker
 from edgeface.mqtt.home_assistant import MOST_PERSON_SENSORS, HomeAssistant
 from edgeface.mqtt.link import Link
 from edgeface.mqtt.outbox import Outbox
-from edgeface.mqtt.topics import FRESH_S, Message, Topics
+from edgeface.mqtt.snapshots import Snapshots
+from edgeface.mqtt.topics import LEAST_KEY_CHARACTERS, Topics
 from edgeface.store.database import Database
 from edgeface.store.history import History
 from edgeface.store.journal import Entry, Journal
 from edgeface.store.people import People
 
-_LEAST_KEY_CHARACTERS = 16
-
 
 class Publisher:
+    """Each station has a connection of its own, since a connection has only one last will."""
+
     def __init__(
         self,
         config: Config,
@@ -29,46 +32,56 @@ class Publisher:
         journal: Journal,
         emit: Emit,
         faults: Faults,
-        unlock: Callable[[], None],
+        unlock: Callable[[Actor], None],
     ) -> None:
-        settings, device = config.mqtt, config.device
-        broker = Broker(settings)
+        settings, self._device = config.mqtt, config.device
+        broker, topics = Broker(settings), Topics(config.device)
         self._people = People(database)
         self._emit = emit
-        self._topics = Topics(device)
-        self._outbox = Outbox(journal.unsent(), journal.mark_sent)
+        self._outbox = Outbox(journal.unsent(config.device), journal.mark_sent)
         self._erased: frozenset[str] = frozenset()
-        self.link = Link(broker, _client_id(config), self._topics, self._outbox, faults)
+        self._snapshots = Snapshots(topics)
+        self.link = Link(
+            broker,
+            _client_id(config),
+            topics,
+            self._outbox,
+            faults,
+            self._snapshots.messages_before,
+        )
         self._commands = self._home_assistant = None
         if settings.command_key_file:
-            key = read_secret(settings.command_key_file, _LEAST_KEY_CHARACTERS)
-            self._commands = Commands(device, key, database, self.link.send, unlock)
+            key = read_secret(settings.command_key_file, LEAST_KEY_CHARACTERS)
+            self._commands = Commands(config, key, database, self.link.send, unlock, faults)
             self.link.features.append(self._commands)
         if settings.home_assistant:
-            seen = History(database).last_seen()
+            earliest = self._people.earliest(MOST_PERSON_SENSORS)
+            seen = History(database).last_seen(config.device, earliest)
             self._home_assistant = HomeAssistant(
-                device, settings.snapshots, self.link.send, faults, seen
+                config.device, settings.snapshots, self.link.send, faults, seen
             )
             self.link.features.append(self._home_assistant)
-        self._sync = None
-        if settings.site_key_file:
-            from edgeface.mqtt.sync import Sync
-
-            key = read_secret(settings.site_key_file, _LEAST_KEY_CHARACTERS)
-            self._sync = Sync(config.data_dir, key, self.link, faults)
-            self.link.features.append(self._sync)
         self.people_changed()
 
+    def start(self) -> None:
+        if self._commands:
+            self._commands.start()
+        self.link.start()
+
     def publish(self, entry: Entry) -> None:
-        dropped = self._outbox.add(entry)
-        self.link.wake()
-        if self._home_assistant:
+        """Takes every station's events: a fault that they share is announced by the main one."""
+        is_own = entry.event.device == self._device
+        dropped = self._outbox.add(entry) if is_own else 0
+        if is_own:
+            self.link.wake()
+        if self._home_assistant and (is_own or entry.event.type in ("fault", "recovered")):
             self._home_assistant.observe(entry.event)
         if dropped:
             self._emit("gap", reason="outbox", count=dropped)
 
-    def publish_snapshot(self, jpeg: bytes) -> None:
-        self.link.send(Message(self._topics.snapshot, jpeg, expiry_s=FRESH_S))
+    def hold_snapshot(self, visit_id: str, picture: Picture) -> None:
+        """Call it just before that visit's verdict is emitted."""
+        self._snapshots.hold(visit_id, picture)
 
     def set_occupied(self, is_occupied: bool) -> None:
         if self._home_assistant:
@@ -80,13 +93,12 @@ class Publisher:
             self._outbox.forget(erased)
             self._erased = erased
         if self._home_assistant:
-            self._home_assistant.set_people(self._people.earliest(MOST_PERSON_SENSORS + 1), erased)
+            names = self._people.earliest(MOST_PERSON_SENSORS + 1)
+            self._home_assistant.set_people(names, erased | self._people.merged_ids())
 
     def close(self, patience_s: float) -> None:
         if self._commands:
             self._commands.close()
-        if self._sync:
-            self._sync.close()
         self.link.close(patience_s)
 
 

@@ -5,24 +5,26 @@ Doors also compare summaries, and read everything again if a difference lasts.
 """
 
 import hashlib
-import logging
 import math
 import secrets
 import threading
 import time
 from collections import deque
-from pathlib import Path
 
 import msgspec
 
-from edgeface.errors import EdgefaceError, explain
+from edgeface.config import Config, read_secret
+from edgeface.errors import EdgefaceError
 from edgeface.faults import Faults
 from edgeface.mqtt.link import Link
-from edgeface.mqtt.site import FOLDERS, Site
-from edgeface.mqtt.topics import Message
+from edgeface.mqtt.old_doors import OldDoors
+from edgeface.mqtt.site import FOLDERS, Site, site_secret
+from edgeface.mqtt.topics import LEAST_KEY_CHARACTERS, Message
 from edgeface.store.database import Database
-from edgeface.store.records import Record, read_record
-from edgeface.store.shared import Shared
+from edgeface.store.format_1 import ON_A_SITE
+from edgeface.sync.records import Record, read_record, urgency
+from edgeface.sync.replica import Replica
+from edgeface.system.worker import Worker
 
 SUMMARY_EVERY_S = 5.0
 _POLL_S = 0.2
@@ -31,17 +33,19 @@ _LONGEST_PAUSE_S = 3600
 _MOST_IN_MEMORY = 2000
 _BATCH = 100
 
-log = logging.getLogger(__name__)
-
 
 class Sync:
-    def __init__(self, data_dir: Path, key: str, link: Link, faults: Faults) -> None:
-        self._site = Site(key)
+    """Carries the replica's records over the main station's link, on a worker."""
+
+    def __init__(self, config: Config, link: Link, faults: Faults) -> None:
+        assert config.mqtt.site_key_file
+        secret = site_secret(read_secret(config.mqtt.site_key_file, LEAST_KEY_CHARACTERS))
+        self._site = Site(secret)
         self._link = link
         self._faults = faults
-        self._database = Database(data_dir)
-        self._shared = Shared(self._database)
-        self._inbox: deque[Message] = deque(maxlen=_MOST_IN_MEMORY)
+        self._database = Database(config.data_dir)
+        self._replica = Replica(self._database)
+        self._old_doors = OldDoors(Site(secret, 1), self._database, link.send, faults)
         self._early: list[Record] = []
         self._ours: dict[str, bytes] = {}  # Fingerprints by record key: here, and at the broker.
         self._theirs: dict[str, bytes] = {}
@@ -56,52 +60,45 @@ class Sync:
         self._pause_s = SUMMARY_EVERY_S
         self._disagreement: tuple[bytes, set[bytes]] = (b"", set())
         self._must_read_all = threading.Event()
-        self._wake = threading.Event()
-        self._closing = False
-        self._thread = threading.Thread(target=self._run, name="sync", daemon=True)
-        self._thread.start()
-        self.subscriptions = [self._site.summary]
+        self.subscriptions = [self._site.summary, self._old_doors.site.summary]
+        # Whatever a failure or a full queue loses, the summaries will show.
+        self._worker = Worker(
+            "site's sync", self._step, faults, "sync", batch=_BATCH, most=_MOST_IN_MEMORY
+        )
+        self._worker.start()
+        link.features.append(self)
 
     def connected(self) -> None:
         self._must_read_all.set()
-        self._wake.set()
+        self._worker.wake()
 
     def received(self, message: Message) -> None:
-        if message.topic.startswith(self._site.prefix):
-            self._inbox.append(message)
-            self._wake.set()
+        if message.topic.startswith(self._old_doors.site.prefix):
+            self._worker.put(message)
 
     def close(self) -> None:
-        self._closing = True
-        self._wake.set()
-        self._thread.join()
+        self._worker.close(finish=False)
         self._database.close()
 
-    def _run(self) -> None:
-        while not self._closing:
-            self._wake.wait(0 if self._inbox else 0.01 if self._to_send else _POLL_S)
-            self._wake.clear()
-            try:
-                self._step()
-            except Exception as error:  # Whatever was missed, the summaries will show.
-                log.debug("Syncing failed.", exc_info=True)
-                self._faults.report("sync", explain(error, "Merging the site's records"))
-                time.sleep(_POLL_S)
-
-    def _step(self) -> None:
+    def _step(self, messages: list[Message]) -> float:
         if self._must_read_all.is_set():
             self._must_read_all.clear()
             self._theirs, self._next_folder, self._marker = {}, 0, None
             self._to_send.clear()
-        self._shared.note_local_edits()
-        self._take_in()
+            self._old_doors.connected()
+            if not self._database.setting(ON_A_SITE):
+                self._database.set_setting(ON_A_SITE, True)
+        self._take_in(messages)
         if self._next_folder is None:
-            return
+            return _POLL_S
         if self._next_folder < FOLDERS or self._marker:
             self._read_on(self._next_folder)
-        elif not self._inbox:
+        elif not len(self._worker):
             self._compare()
             self._send_some()
+            if not self._to_send:
+                self._old_doors.tend(may_clear=not (self._refused or self._link.backlog))
+        return 0.01 if self._to_send else _POLL_S
 
     def _read_on(self, number: int) -> None:
         """A marker sent after subscribing comes back behind the folder's retained records."""
@@ -109,6 +106,7 @@ class Sync:
             folder = self._site.folder(number)
             self._marker = f"{folder}marker-{secrets.token_hex(8)}", time.monotonic()
             self._link.subscribe(folder + "+")
+            self._link.subscribe(self._old_doors.site.folder(number) + "+")
             self._link.send(Message(self._marker[0], b"."))
             self._next_folder, self._must_compare = number + 1, True
             self._read_at_s = time.monotonic()
@@ -118,56 +116,44 @@ class Sync:
             )
             self._must_read_all.set()
 
-    def _take_in(self) -> None:
-        records = []
-        for _ in range(min(len(self._inbox), _BATCH)):
-            message = self._inbox.popleft()
+    def _take_in(self, messages: list[Message]) -> None:
+        records: list[Record] = []
+        for message in messages:
             if self._marker and message.topic == self._marker[0]:
                 self._marker = None
-                self._tell_health()
             elif message.topic == self._site.summary:
                 self._heed_summary(self._site.unseal(message))
-            elif record := self._read(message):
-                records.append(record)
+            else:
+                self._refused.pop(message.topic, None)
+                is_old = not message.topic.startswith(self._site.prefix)
+                try:
+                    records += (self._old_doors.read if is_old else self._read)(message)
+                except EdgefaceError as error:
+                    self._refused[message.topic] = str(error)
         if records:
-            self._early = self._shared.merge(self._early + records)[-_MOST_IN_MEMORY:]
-            for key, why in self._shared.refused.items():
-                self._refuse(self._site.topic(key), why)
-            self._tell_health()
-            if any(record.erased for record in records):
+            self._early = self._replica.merge(self._early + records)[-_MOST_IN_MEMORY:]
+            self._refused |= {self._site.topic(k): why for k, why in self._replica.refused.items()}
+            if any(r.kind == "erased" or (r.photo and not r.photo.jpeg) for r in records):
                 self._database.scrub()
+        if messages:
+            why = next(iter(self._refused.values()), "").rstrip(".")
+            self._faults.set("sync", why and f"One of the site's records was passed over: {why}.")
 
-    def _refuse(self, topic: str, why: str) -> None:
-        self._refused[topic] = why.rstrip(".")
-        self._tell_health()
-
-    def _tell_health(self) -> None:
-        if why := next(iter(self._refused.values()), None):
-            self._faults.report("sync", f"One of the site's records was passed over: {why}.")
-        else:
-            self._faults.clear("sync")
-
-    def _read(self, message: Message) -> Record | None:
+    def _read(self, message: Message) -> list[Record]:
         """The record, if it may hold news."""
         content = self._site.unseal(message)
-        if self._refused.pop(message.topic, None):
-            self._tell_health()
         if content is None:  # Whatever belongs on that topic is sent again, be it nothing.
             key = self._keys.get(message.topic, "")
             if key and message.payload:
                 self._theirs[key], self._must_compare = b"forged", True
-            elif self._theirs.pop(key, None):
+            elif self._theirs.pop(key, None) is not None:
                 self._must_compare = True
-            return None
-        try:
-            record = read_record(content)
-        except EdgefaceError as error:
-            self._refuse(message.topic, str(error))
-            return None
+            return []
+        record = read_record(content)
         fingerprint = record.fingerprint()
         self._must_compare |= self._theirs.get(record.key) != fingerprint
         self._keys[message.topic], self._theirs[record.key] = record.key, fingerprint
-        return None if self._is_current and self._ours.get(record.key) == fingerprint else record
+        return [] if self._is_current and self._ours.get(record.key) == fingerprint else [record]
 
     @property
     def _is_current(self) -> bool:
@@ -177,21 +163,19 @@ class Sync:
         if self._is_current and not self._must_compare:
             return
         self._revision, self._must_compare = self._database.revision(), False
-        self._ours = self._shared.fingerprints()
+        self._ours = self._replica.fingerprints()
         stale = [key for key, ours in self._ours.items() if self._theirs.get(key) != ours]
-        gone = Record("", erased=True).fingerprint()
         stale += [
-            key
-            for key in self._theirs.keys() - self._ours.keys()
-            if self._ours.get(f"person/{key.split('/')[1]}") == gone
+            record.key
+            for record in map(Record, self._theirs.keys() - self._ours.keys())
+            if record.kind in ("person", "photo") and self._replica.is_gone(record.id)
         ]
-        # Erasures go first, and people before their samples.
-        self._to_send = deque(sorted(stale, key=lambda key: (self._ours.get(key) != gone, key)))
+        self._to_send = deque(sorted(stale, key=urgency))
 
     def _send_some(self) -> None:
         while self._to_send and self._link.backlog < _BATCH:
             key = self._to_send.popleft()
-            topic, record = self._site.topic(key), self._shared.record(key)
+            topic, record = self._site.topic(key), self._replica.record(key)
             if record and record.fingerprint() == self._ours.get(key):
                 self._link.send(self._site.seal(topic, msgspec.msgpack.encode(record), retain=True))
                 self._keys[topic], self._theirs[key] = key, record.fingerprint()

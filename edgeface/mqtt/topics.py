@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from edgeface.events import Event
 
 FRESH_S = 5
+LEAST_KEY_CHARACTERS = 16  # Of the keys for commands and for a site.
 
 
 @dataclass(frozen=True)

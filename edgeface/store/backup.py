@@ -8,9 +8,9 @@ import contextlib
 import hashlib
 import os
 import secrets
+import sqlite3
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -20,11 +20,11 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from edgeface.errors import EdgefaceError
 from edgeface.passwords import SALT_BYTES, derive_key
 from edgeface.store.database import FILE_NAME, Database
-from edgeface.store.history import EVENT_COLUMNS
-from edgeface.store.integrity import damage_in
-from edgeface.store.people import People, new_person
+from edgeface.store.doors import MAIN_DOOR
+from edgeface.store.format_1 import IS_BACKUP, SCOPE
+from edgeface.store.integrity import DAMAGE, damage_in
 
-FORMAT = 1
+FORMAT = 2
 LEAST_PASSPHRASE_CHARACTERS = 8
 _MAGIC = b"edgeface backup"
 _NONCE_BYTES, _TAG_BYTES, _HASH_BYTES = 12, 16, 32
@@ -47,6 +47,7 @@ def write_backup(database: Database, out: IO[bytes], passphrase: str | None = No
     sealer = _cipher(passphrase, seed).encryptor() if passphrase else None
     with database.scratch() as folder:
         database.query("VACUUM INTO ?", str(folder / FILE_NAME))
+        _leave_out_learned_views(folder / FILE_NAME)
         copy = (folder / FILE_NAME).open("rb")
     with copy:  # Already unlinked, so a kill leaves no second copy of anyone behind.
         out.write(header)
@@ -109,78 +110,38 @@ def _unpack(path: Path, passphrase: str | None, target: Path) -> None:
         raise EdgefaceError(f"{path} cannot be restored. {cause}. Nothing was changed.")
 
 
-@dataclass(frozen=True)
-class Restore:
-    """A checked backup, and what restoring it would do."""
-
-    people: int
-    dropped: list[str]  # Enrolled here, and not in the backup.
-    erased: list[str]  # In the backup, and erased here since. By id.
-    _database: Database
-    _copy: Database
-
-    def apply(self, with_erased: bool = False) -> None:
-        """Replace people and rules. The journal loses nothing: it gains the events that it lacks."""
-        for person_id in self.erased:
-            if with_erased:  # Under a new id, since an erasure is for ever on the other doors.
-                self._renumber(person_id)
-            People(self._copy).delete(person_id)
-        self._database.query("ATTACH ? AS backup", str(self._copy.path))
-        try:
-            with self._database.revising() as connection:
-                for statement in _RESTORE:
-                    connection.execute(statement)
-        finally:
-            self._database.query("DETACH backup")
-        self._database.scrub()
-
-    def _renumber(self, person_id: str) -> None:
-        new_id = new_person("?").id
-        with self._copy.writing() as connection:
-            connection.execute("PRAGMA defer_foreign_keys = ON")
-            for table, column in (
-                ("people", "id"),
-                ("samples", "person"),
-                ("templates", "person"),
-                ("events", "person"),
-            ):
-                connection.execute(
-                    f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (new_id, person_id)
-                )
-
-
-_RESTORE = (
-    *(f"DELETE FROM main.{table}" for table in ("people", "groups", "shared")),
-    *(
-        f"INSERT INTO main.{table} SELECT * FROM backup.{table}"
-        for table in ("people", "groups", "shared")
-    ),
-    # Samples get new numbers, so that no running daemon mistakes one for a sample it knows.
-    """INSERT INTO main.samples (person, digest, points, jpeg)
-        SELECT person, digest, points, jpeg FROM backup.samples ORDER BY id""",
-    """INSERT INTO main.templates SELECT new.id, model, new.person, vector FROM backup.templates
-        JOIN backup.samples AS old ON old.id = sample
-        JOIN main.samples AS new ON (new.person, new.digest) = (old.person, old.digest)""",
-    "INSERT OR IGNORE INTO main.erased SELECT * FROM backup.erased",
-    "INSERT OR IGNORE INTO main.settings SELECT * FROM backup.settings WHERE key = 'admin_password'",
-    f"""INSERT INTO main.events ({EVENT_COLUMNS}) SELECT {EVENT_COLUMNS} FROM backup.events AS old
-        WHERE NOT EXISTS (SELECT 1 FROM main.events WHERE time = old.time AND id = old.id) ORDER BY seq""",
-    """UPDATE main.events SET person = NULL, name = NULL, score = NULL
-        WHERE person IN (SELECT person FROM main.erased)""",
-)
-
-
 @contextlib.contextmanager
-def open_backup(database: Database, path: Path, passphrase: str | None = None) -> Iterator[Restore]:
-    with database.scratch() as folder:
+def open_backup(
+    database: Database, path: Path, passphrase: str | None = None
+) -> Iterator[Database]:
+    """A checked copy of the database in it, in the present format."""
+    with database.scratch() as folder, contextlib.ExitStack() as stack:
         _unpack(path, passphrase, folder / FILE_NAME)
-        with contextlib.closing(Database(folder)) as copy:  # Opening it migrates an older one.
-            if damage := damage_in(copy):
-                raise EdgefaceError(
-                    f"{path} cannot be restored. The database was damaged when it was saved "
-                    f"({damage[:200]!a}). Nothing was changed."
-                )
-            saved, here = {person.id for person in People(copy).all()}, People(database)
-            erased = sorted(saved & here.erased_ids())
-            dropped = [person.name for person in here.all() if person.id not in saved]
-            yield Restore(len(saved) - len(erased), dropped, erased, database, copy)
+        try:
+            _prepare_migration(folder / FILE_NAME, database)
+            copy = stack.enter_context(contextlib.closing(Database(folder)))
+            damage = damage_in(copy)
+        except (*DAMAGE, sqlite3.Error, TypeError, AttributeError) as error:
+            damage = str(error.__cause__ or error)
+        if damage:
+            raise EdgefaceError(
+                f"{path} cannot be restored. The database was damaged when it was saved "
+                f"({damage[:200]!a}). Nothing was changed."
+            )
+        yield copy
+
+
+def _prepare_migration(copy: Path, database: Database) -> None:
+    """A backup of format 1 must get the ids that this door's own data got."""
+    with contextlib.closing(sqlite3.connect(copy)) as connection, connection:
+        if connection.execute("PRAGMA user_version").fetchone() == (1,):
+            settings = {key: database.setting(key) for key in (MAIN_DOOR, SCOPE)} | {IS_BACKUP: 1}
+            connection.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
+
+
+def _leave_out_learned_views(copy: Path) -> None:
+    """They stay on the door that saw them."""
+    with contextlib.closing(sqlite3.connect(copy, isolation_level=None)) as connection:
+        for pragma in ("journal_mode = OFF", "secure_delete = ON", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("DELETE FROM samples WHERE origin = 'learned'")

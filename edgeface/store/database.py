@@ -124,12 +124,19 @@ class Database:
         self._use_write_ahead_log()
         self.query(f"PRAGMA synchronous = {'FULL' if survive_power_loss else 'NORMAL'}")
         self.query("PRAGMA secure_delete = ON")
-        self.query("PRAGMA foreign_keys = ON")
         self.query("PRAGMA cache_size = -400")  # In kB. The daemon has up to six connections.
         self.query("PRAGMA journal_size_limit = 8000000")
         if version < schema.VERSION:
-            with self.writing() as connection:
-                _migrate(connection, schema.MIGRATIONS[self._version() :])
+            with self.writing():
+                self._migrate(schema.MIGRATIONS[self._version() :])
+        self.query("PRAGMA foreign_keys = ON")
+
+    def _migrate(self, steps: Sequence[schema.Step]) -> None:
+        for step in steps:
+            for part in step:
+                self.query(part) if isinstance(part, str) else part(self)
+        self.query(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+        self.query(f"PRAGMA user_version = {schema.VERSION}")
 
     def _use_write_ahead_log(self) -> None:
         # This pragma ignores the busy timeout, and two first runs can meet here.
@@ -182,11 +189,3 @@ def _locked(folder: Path) -> Iterator[None]:
         yield
     finally:
         os.close(handle)
-
-
-def _migrate(connection: sqlite3.Connection, steps: Sequence[Sequence[str]]) -> None:
-    for step in steps:
-        for statement in step:
-            connection.execute(statement)
-    connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-    connection.execute(f"PRAGMA user_version = {schema.VERSION}")

@@ -1,6 +1,6 @@
 """The table of events: appending and searching."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,6 +13,7 @@ from edgeface.store.database import Database
 _FIELDS = Event.__struct_fields__[1:]
 EVENT_COLUMNS = ", ".join(_FIELDS)
 _PAGE = 2000
+_TIME_AT = "SELECT time FROM events WHERE seq = ?"
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class EventFilter:
     types: Sequence[str] = ()
     since: datetime | None = None
     until: datetime | None = None  # Exclusive.
+    device: str | None = None
 
     def as_sql(self) -> tuple[str, list[Any]]:
         terms: dict[str, Sequence[Any]] = {}
@@ -30,6 +32,8 @@ class EventFilter:
             # The plus keeps SQLite on the person's index, which is the more selective.
             column = "+type" if self.person or len(self.types) > 1 else "type"
             terms[f"{column} IN ({', '.join('?' * len(self.types))})"] = self.types
+        if self.device:
+            terms["+device = ?"] = [self.device]
         if self.since:
             terms["time >= ?"] = [timestamp(self.since)]
         if self.until:
@@ -54,11 +58,11 @@ class History:
         erased = event.person and self._database.query(sql, event.person)
         return event.anonymous() if erased else event
 
-    def mark_sent(self, device: str, event_ids: Collection[str]) -> None:
+    def mark_sent(self, events: Iterable[Event]) -> None:
         with self._database.writing() as connection:
             connection.executemany(
                 "UPDATE events SET unsent = 0 WHERE unsent AND device = ? AND id = ?",
-                [(device, event_id) for event_id in event_ids],
+                [(event.device, event.id) for event in events],
             )
 
     def unsent(self, device: str) -> list[Event]:
@@ -68,32 +72,52 @@ class History:
     def newest(
         self, wanted: EventFilter, limit: int, before: int | None = None
     ) -> list[tuple[int, Event]]:
-        """Events with their positions, newest first."""
-        return self._page(wanted, "seq < ?", before or 1 << 62, "DESC", limit)
+        """Events with their positions, newest first, from the one before that position."""
+        return self._page(wanted, "DESC", before, limit)
 
     def oldest_first(self, wanted: EventFilter, after: int = 0) -> Iterator[tuple[int, Event]]:
         """Read a page at a time, so that a long export holds neither memory nor a lock."""
-        while page := self._page(wanted, "seq > ?", after, "ASC", _PAGE):
+        time = None  # Its row may be pruned between two pages.
+        while page := self._page(wanted, "ASC", after, _PAGE, time):
             yield from page
-            after = page[-1][0]
+            after, time = page[-1][0], page[-1][1].time
 
     def position_before_last(self, wanted: EventFilter, count: int) -> int:
         where, values = wanted.as_sql()
-        sql = f"SELECT seq FROM events WHERE {where} ORDER BY seq DESC LIMIT 1 OFFSET ?"
+        sql = f"SELECT seq FROM events WHERE {where} ORDER BY time DESC, seq DESC LIMIT 1 OFFSET ?"
         rows = self._database.query(sql, *values, count)
         return int(rows[0][0]) if rows else 0
 
-    def last_seen(self) -> dict[str, str]:
+    def last_position(self) -> int:
+        return int(self._database.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
+
+    def written_after(self, wanted: EventFilter, position: int) -> list[tuple[int, Event]]:
+        """In the order of writing, whatever their times."""
+        where, values = wanted.as_sql()
+        sql = f"SELECT seq, {EVENT_COLUMNS} FROM events NOT INDEXED WHERE {where} AND seq > ?"
+        rows = self._database.query(f"{sql} ORDER BY seq LIMIT {_PAGE}", *values, position)
+        return [(row[0], Event(1, *row[1:])) for row in rows]
+
+    def last_seen(self, device: str, person_ids: Iterable[str]) -> dict[str, str]:
         rows = self._database.query(
-            """SELECT id, (SELECT time FROM events WHERE person = people.id AND +type = 'identified'
-                ORDER BY seq DESC LIMIT 1) FROM people"""
+            """SELECT value, (SELECT time FROM events WHERE person = value AND +type = 'identified'
+                AND device = ? ORDER BY time DESC LIMIT 1) FROM json_each(?)""",
+            device,
+            msgspec.json.encode(list(person_ids)).decode(),
         )
         return {person: time for person, time in rows if time}
 
     def _page(
-        self, wanted: EventFilter, bound: str, position: int, order: str, limit: int
+        self, wanted: EventFilter, order: str, past: int | None, limit: int, time: str | None = None
     ) -> list[tuple[int, Event]]:
+        """By time, since a restore adds old events after new ones."""
         where, values = wanted.as_sql()
-        sql = f"SELECT seq, {EVENT_COLUMNS} FROM events WHERE {where} AND {bound} ORDER BY seq {order}"
-        rows = self._database.query(f"{sql} LIMIT ?", *values, position, limit)
+        if past:
+            rows = [(time,)] if time else self._database.query(_TIME_AT, past)
+            where += f" AND (time, seq) {'<' if order == 'DESC' else '>'} (?, ?)"
+            values += [rows[0][0] if rows else "", past]
+        sql = f"SELECT seq, {EVENT_COLUMNS} FROM events WHERE {where}"
+        rows = self._database.query(
+            f"{sql} ORDER BY time {order}, seq {order} LIMIT ?", *values, limit
+        )
         return [(row[0], Event(1, *row[1:])) for row in rows]

@@ -1,23 +1,24 @@
 """Reads all of a database, so that a damaged one is refused before it replaces a sound one."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
-from typing import Any, Literal
+from datetime import datetime
+from typing import Any
 
 import msgspec
 
 from edgeface.config import PlainWord
 from edgeface.errors import EdgefaceError
 from edgeface.events import Event
+from edgeface.store.audit import AUDIT_COLUMNS, read_entry
 from edgeface.store.database import Database
+from edgeface.store.edits import decode_fields, fingerprint_of
 from edgeface.store.history import EVENT_COLUMNS
-from edgeface.store.people import clean_name
-from edgeface.store.records import Fields, Record, checked
-from edgeface.store.samples import Sample
+from edgeface.store.samples import Origin, Sample
+from edgeface.store.table import decoder_of
+from edgeface.store.tables import TABLES
 
-_Text = str | None
-_Day = date | None
-_Person = tuple[PlainWord, str, str, str, Literal[0, 1], str, _Day, _Day, _Text]
+# What reading a damaged database may raise.
+DAMAGE = (EdgefaceError, msgspec.MsgspecError, ValueError, OverflowError, RecursionError)
 _EVENT_TYPES = tuple(field.type for field in msgspec.structs.fields(Event)[1:])
 
 
@@ -27,33 +28,41 @@ def damage_in(database: Database) -> str | None:
         [(verdict,)] = database.query("PRAGMA integrity_check(1)")
         if verdict != "ok":
             return str(verdict)
-        _read_gallery(database)
+        _read_things(database)
+        _read_photos(database)
         for event in _rows(database, f"{EVENT_COLUMNS} FROM events", tuple[_EVENT_TYPES]):  # type: ignore[valid-type]
             datetime.fromisoformat(event[2]).astimezone()
-    except (
-        EdgefaceError,
-        msgspec.MsgspecError,
-        ValueError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+        for row in _rows(database, f"{AUDIT_COLUMNS} FROM audit", tuple[str | None, ...]):
+            datetime.fromisoformat(read_entry(row).time).astimezone()
+    except DAMAGE as error:
         return str(error.__cause__ or error)
     return None
 
 
-def _read_gallery(database: Database) -> None:
-    for person in _rows(database, "* FROM people", _Person):
-        for name in (person[1], *msgspec.json.decode(person[5], type=list[str])):
-            clean_name(name)
-    for _, name, _ in _rows(database, "* FROM groups", tuple[str, str, str]):
-        clean_name(name)
-    for key, fields in _rows(database, "* FROM shared", tuple[str, bytes]):
-        checked(Record(key, msgspec.json.decode(fields, type=Fields)))
-    for _, digest, *sample in _rows(
-        database, "person, digest, jpeg, points FROM samples", tuple[PlainWord, str, bytes, bytes]
+def _read_things(database: Database) -> None:
+    for table in TABLES.values():
+        selection = f"id, fingerprint, value, edits FROM {table.TABLE}"
+        for thing_id, fingerprint, value, edits in _rows(
+            database, selection, tuple[PlainWord, bytes, str, bytes]
+        ):
+            thing = table.kind.resolve(thing_id, decode_fields(edits))
+            if fingerprint != fingerprint_of(edits) or thing != decoder_of(table.kind).decode(
+                value
+            ):
+                raise ValueError(f"a row of {table.TABLE} is damaged")
+    list(_rows(database, "* FROM erased", tuple[PlainWord, bytes | None]))
+    list(_rows(database, "* FROM merged", tuple[PlainWord, PlainWord]))
+
+
+def _read_photos(database: Database) -> None:
+    for _, digest, jpeg, points, *_ in _rows(
+        database,
+        "person, digest, jpeg, points, origin, added, version, face_erasures FROM samples",
+        tuple[PlainWord, str, bytes, bytes, Origin, str, int, int],
     ):
-        if not Sample(*sample).is_sound(digest):
+        if not Sample(jpeg, points).is_sound(digest):
             raise ValueError("a picture is damaged")
+    list(_rows(database, "* FROM deleted_photos", tuple[PlainWord, PlainWord, int]))
     sizes: dict[str, int] = {}
     for model, vector in _rows(database, "model, vector FROM templates", tuple[str, bytes]):
         if not vector or len(vector) % 4 or sizes.setdefault(model, len(vector)) != len(vector):

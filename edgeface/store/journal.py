@@ -1,5 +1,6 @@
 """Writes events to the database on a thread, so that nothing else ever waits for the disk."""
 
+import contextlib
 import logging
 import threading
 import time
@@ -14,9 +15,10 @@ from edgeface.store.clock import Clock
 from edgeface.store.database import Database, StorageError
 from edgeface.store.history import History
 from edgeface.store.retention import Retention
+from edgeface.system.instance import running_devices
+from edgeface.system.worker import Worker
 
 MOST_UNWRITTEN = 10_000
-RETRY_S = 2.0
 _NOTE_DELIVERIES_S = 0.25
 PRUNE_EVERY_S = 3600
 
@@ -28,6 +30,8 @@ _TRIED = threading.Condition()  # One for all entries: a threading.Event each wo
 
 @dataclass(eq=False, slots=True)
 class Entry:
+    """An event on its way to the outputs."""
+
     event: Event
     born_s: float = field(default_factory=time.monotonic)
     is_tried: bool = False  # The journal has written it, or has failed to.
@@ -39,113 +43,95 @@ class Entry:
 
 
 class Journal:
+    """Keeps every station's events, and which of them a broker has yet to take."""
+
     def __init__(self, config: Config, emit: Emit, faults: Faults) -> None:
         self._config = config
         self._emit = emit
-        self._faults = faults
         self._database = Database(config.data_dir, survive_power_loss=False)
         self._history = History(self._database)
-        self._changed = threading.Condition()
-        self._unwritten: deque[Entry] = deque()
-        self._delivered: deque[str] = deque(maxlen=10 * MOST_UNWRITTEN)
-        self._lost = 0
-        self._closing = False
+        self._delivered: deque[Event] = deque(maxlen=10 * MOST_UNWRITTEN)
+        self._lost, self._counting = 0, threading.Lock()
         self._clock = Clock(self._database)
         self._retention = Retention(self._database, config.journal)
         self._prune_at_s = 0.0
         self._today: datetime | None = None  # For as long as one round of pruning lasts.
-        self._thread = threading.Thread(target=self._run, name="journal", daemon=True)
+        self._worker = Worker(
+            "journal",
+            self._work,
+            faults,
+            "storage",
+            batch=MOST_UNWRITTEN,
+            most=MOST_UNWRITTEN,
+            retries=True,
+            on_dropped=self._count_as_lost,
+        )
+        self.start, self.add = self._worker.start, self._worker.put
 
-    def start(self) -> None:
-        self._thread.start()
-
-    def unsent(self) -> list[Event]:
-        return self._history.unsent(self._config.device)
-
-    def add(self, entry: Entry) -> None:
-        with self._changed:
-            self._unwritten.append(entry)
-            self._drop_excess()
-            self._changed.notify()
+    def unsent(self, device: str) -> list[Event]:
+        return self._history.unsent(device)
 
     def mark_sent(self, event: Event) -> None:
-        with self._changed:
-            self._delivered.append(event.id)
-            if len(self._delivered) == 1:
-                self._changed.notify()
+        self._delivered.append(event)
+        self._worker.wake(_NOTE_DELIVERIES_S)  # It may share a write with whatever comes next.
 
     def close(self) -> None:
-        with self._changed:
-            self._closing = True
-            self._changed.notify()
-        if self._thread.is_alive():
-            self._thread.join()
-        if lost := self._lost + sum(entry.event.count or 1 for entry in self._unwritten):
-            log.error("%d events could not be written, and are missing from the journal.", lost)
+        self._worker.close()
+        with contextlib.suppress(StorageError):  # They would only be sent again.
+            self._write([])
+        if self._lost:
+            log.error(
+                "%d events could not be written, and are missing from the journal.", self._lost
+            )
         self._database.close()
 
-    def _drop_excess(self) -> None:
-        while len(self._unwritten) > MOST_UNWRITTEN:
-            self._lost += self._unwritten.popleft().event.count or 1
+    def _count_as_lost(self, entry: Entry) -> None:
+        with self._counting:
+            self._lost += entry.event.count or 1
 
-    def _run(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(
-                    lambda: self._unwritten or self._closing or self._delivered,
-                    self._prune_at_s - time.monotonic(),
-                )
-                if self._delivered:  # They may share a write with whatever comes next.
-                    self._changed.wait_for(
-                        lambda: self._unwritten or self._closing, _NOTE_DELIVERIES_S
-                    )
-                closing = self._closing
-            try:
-                self._write()
-                self._prune()
-            except StorageError as error:
-                self._faults.report("storage", f"{error} Events wait in memory.")
-                with self._changed:
-                    self._changed.wait_for(lambda: self._closing, RETRY_S)
-            else:
-                if closing and self._unwritten:
-                    continue
-            if closing:
-                return
+    def _work(self, entries: list[Entry]) -> float:
+        try:
+            self._write(entries)
+        except StorageError as error:
+            raise StorageError(f"{error} Events wait in memory.") from error
+        with self._counting:
+            lost, self._lost = self._lost, 0
+        if lost:
+            self._emit("gap", reason="journal", count=lost)
+        self._prune(is_quiet=not entries)
+        return self._prune_at_s - time.monotonic()
 
-    def _write(self) -> None:
-        with self._changed:
-            entries, delivered = list(self._unwritten), list(self._delivered)
-            self._unwritten.clear()
-            self._delivered.clear()
+    def _write(self, entries: list[Entry]) -> None:
+        # An event may be delivered before it is written, if the disk is slow.
+        count = len(self._delivered)
+        delivered = [self._delivered.popleft() for _ in range(0 if len(self._worker) else count)]
         if not entries and not delivered:
             return
         try:
             with self._database.writing():
                 events = [entry.event for entry in entries]
                 self._history.append(events, unsent=self._config.mqtt.url is not None)
-                self._history.mark_sent(self._config.device, delivered)
+                self._history.mark_sent(delivered)
         except StorageError:
-            with self._changed:
-                self._unwritten.extendleft(reversed(entries))
-                self._delivered.extend(delivered)
-                self._drop_excess()
+            self._delivered.extend(delivered)
             raise
         finally:
             with _TRIED:
                 for entry in entries:
                     entry.is_tried = True
                 _TRIED.notify_all()
-        self._faults.clear("storage")
-        with self._changed:
-            lost, self._lost = self._lost, 0
-        if lost:
-            self._emit("gap", reason="journal", count=lost)
 
-    def _prune(self) -> None:
-        if time.monotonic() >= self._prune_at_s:
+    def _prune(self, is_quiet: bool) -> None:
+        """Never with events in hand: if it failed, they would be written twice."""
+        if is_quiet and time.monotonic() >= self._prune_at_s:
             self._today = self._today or self._retention.believed_time(
                 datetime.now(UTC), is_trusted=bool(self._clock.trusted_by())
             )
-            if not self._retention.prune(self._today):
+            if not self._retention.prune(self._today, self._publishing()):
                 self._prune_at_s, self._today = time.monotonic() + PRUNE_EVERY_S, None
+
+    def _publishing(self) -> set[str]:
+        """Nothing will ever send what a renamed device left, or one that has lost its broker."""
+        running = running_devices(self._config.data_dir)
+        own = {self._config.device, *self._config.stations}
+        return running | own if self._config.mqtt.url else running - own

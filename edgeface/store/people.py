@@ -1,178 +1,188 @@
-"""The members: their names, their access rules, and erasing them."""
+"""The members: finding them, and erasing them."""
 
-import difflib
-import json
-import secrets
-import unicodedata
-from datetime import UTC, date, datetime
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
+from msgspec import Meta
 
-from edgeface.errors import EdgefaceError
-from edgeface.events import timestamp
-from edgeface.store.database import Database, StorageError
+from edgeface.config import PlainWord
+from edgeface.store.edits import Fields
+from edgeface.store.names import search_key
+from edgeface.store.table import Table, decoder_of
+from edgeface.store.thing import DayOrTime, Stricter, Thing, end_of, in_all, newest_set, start_of
 
-MOST_NAME_CHARACTERS = 200
 MOST_PEOPLE = 100_000
+_MOST_WORDS = 8
 
-_SELECT = """SELECT id, name, created, suspended, groups, valid_from, valid_until, pin_hash,
-    (SELECT count(*) FROM samples WHERE person = people.id) FROM people"""
-_MATCHING = "WHERE instr(name_key, ?) OR ? = ''"
+Card = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,39}\Z")]  # In decimal, with no leading zeros.
+Number = Annotated[str, Meta(pattern=r"^[0-9]{1,12}\Z")]
+ExternalId = Annotated[str, Meta(min_length=1, max_length=200)]
+KeyKind = Literal["group", "card", "number", "external_id"]
+
+# For each table that names people outside their own row: the column, and what erasure does there.
+TRACES = {
+    "events": ("person", "person = NULL, name = NULL, score = NULL"),
+    "audit": ("subject", "name = NULL, changes = '{}'"),
+}
 
 
-class NoSuchPersonError(EdgefaceError):
-    pass
+class Consent(msgspec.Struct, frozen=True):
+    """That a person agreed to their face being used."""
+
+    time: Annotated[str, Meta(max_length=40)]
+    recorded_by: Annotated[str, Meta(max_length=400)]
+    text: Annotated[str, Meta(max_length=5000)] = ""  # What they agreed to, or where it is filed.
 
 
-class Person(msgspec.Struct, frozen=True):
-    id: str
-    name: str
-    created: str
+class Person(Thing, frozen=True):
+    """A member. Their rights come only from their groups."""
+
+    KIND = "person"
+    STRICTER: ClassVar[Mapping[str, Stricter]] = {
+        "suspended": any,
+        "pending": any,
+        "group_ids": in_all,
+        "valid_from": lambda limits: max(limits, key=start_of),
+        "valid_until": lambda limits: min(limits, key=end_of),
+        "pin_hash": newest_set,
+        "cards": in_all,
+        "number": lambda numbers: None if None in numbers else numbers[-1],
+        "face_erasures": max,
+    }
+    SECRETS = ("pin_hash",)
+    DERIVED = ("groups", "samples")
+
+    created: str = ""
     suspended: bool = False
-    groups: tuple[str, ...] = ()
-    valid_from: date | None = None
-    valid_until: date | None = None  # The last day on which they may enter.
+    pending: bool = False  # They enrolled themselves, and await approval.
+    group_ids: Annotated[tuple[PlainWord, ...], Meta(max_length=1000)] = ()
+    valid_from: DayOrTime | None = None
+    valid_until: DayOrTime | None = None  # A bare date is the last day on which they may enter.
     pin_hash: str | None = None
-    samples: int = 0
-
-    def changed(self, **values: Any) -> "Person":
-        return msgspec.structs.replace(self, **values)
-
-    def edited(self, **values: Any) -> "Person":
-        """By a user. Two doors that each set one date may still cross them, which admits nobody."""
-        person = self.changed(**values)
-        is_crossed = (person.valid_from or date.min) > (person.valid_until or date.max)
-        if is_crossed and values.keys() & {"valid_from", "valid_until"}:
-            raise EdgefaceError(f'Access for "{person.name}" would end before it begins.')
-        return person
+    cards: Annotated[tuple[Card, ...], Meta(max_length=20)] = ()
+    number: Number | None = None  # Typed before the PIN, in place of showing a face.
+    external_id: ExternalId | None = None  # Their id in a membership system.
+    consent: Consent | None = None
+    face_erasures: int = 0  # Photos taken before the latest are deleted wherever they turn up.
+    groups: tuple[str, ...] = ()  # The names of `group_ids`.
+    samples: int = 0  # Enrolled photos, without learned views.
 
     def public(self) -> dict[str, Any]:
         """What may be shown or printed."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
+        del fields["removed"], fields["face_erasures"]
         return {"person": fields.pop("id"), "has_pin": bool(fields.pop("pin_hash"))} | fields
 
-    def __repr__(self) -> str:
-        return f"Person({self.id!r}, {self.name!r})"
 
+class People(Table[Person]):
+    """An erased person leaves only their id. The id of a merged one leads to whom they became."""
 
-def clean_name(text: str) -> str:
-    name = " ".join(unicodedata.normalize("NFC", text).split())
-    if not name:
-        raise EdgefaceError("A name cannot be empty.")
-    if len(name) > MOST_NAME_CHARACTERS:
-        raise EdgefaceError(f"A name may have at most {MOST_NAME_CHARACTERS} characters.")
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
-        raise EdgefaceError(f"The name {name!a} holds a control character or is not valid text.")
-    return name
+    kind = Person
+    TABLE = "people"
+    MOST = MOST_PEOPLE
+    MISSING = 'Nobody is enrolled as "{}".'
 
+    def all(
+        self, search: str = "", limit: int = -1, offset: int = 0, group_id: str | None = None
+    ) -> list[Person]:
+        """Each word of `search` must be somewhere in the name."""
+        condition, values = _matching(search, group_id)
+        page = f"SELECT id FROM people WHERE {condition} ORDER BY search_key, id LIMIT ? OFFSET ?"
+        return self._select(f"id IN ({page}) ORDER BY search_key, id", *values, limit, offset)
 
-def name_key(name: str) -> str:
-    """Names that differ only in case or in how accents are encoded are one name."""
-    return unicodedata.normalize("NFC", clean_name(name).casefold())
+    def count(self, search: str = "", group_id: str | None = None) -> int:
+        condition, values = _matching(search, group_id)
+        sql = f"SELECT count(*) FROM people WHERE {condition}"
+        return int(self._database.query(sql, *values)[0][0])
 
+    def with_id(self, thing_id: str, even_removed: bool = False) -> Person | None:
+        return super().with_id(thing_id) or super().with_id(self.survivor(thing_id))
 
-def new_person(name: str) -> Person:
-    # A random id keeps names out of topics, and cannot collide with another door's.
-    return Person(f"p{secrets.token_hex(6)}", clean_name(name), timestamp(datetime.now(UTC)))
-
-
-class People:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def all(self, search: str = "", limit: int = -1, offset: int = 0) -> list[Person]:
-        key = name_key(search) if search.strip() else ""
-        sql = f"{_SELECT} {_MATCHING} ORDER BY name_key LIMIT ? OFFSET ?"
-        return [_person(row) for row in self._database.query(sql, key, key, limit, offset)]
-
-    def count(self, search: str = "") -> int:
-        key = name_key(search) if search.strip() else ""
-        return int(self._database.query(f"SELECT count(*) FROM people {_MATCHING}", key, key)[0][0])
-
-    def named(self, name: str) -> Person | None:
-        return self._one("name_key", name_key(name))
-
-    def with_id(self, person_id: str) -> Person | None:
-        return self._one("id", person_id)
-
-    def get(self, name_or_id: str) -> Person:
-        key = name_key(name_or_id)
-        if person := self.with_id(key) or self.named(key):
-            return person
-        names = dict(self._database.query("SELECT name_key, name FROM people"))
-        close = difflib.get_close_matches(key, names, 1)
-        hint = f' Did you mean "{names[close[0]]}"?' if close else ""
-        raise NoSuchPersonError(f'Nobody is enrolled as "{clean_name(name_or_id)}".{hint}')
-
-    def save(self, person: Person) -> Person:
-        """Add or overwrite. Read and save inside one `Database.writing` to lose no other edit."""
-        name = clean_name(person.name)
-        days = [day and day.isoformat() for day in (person.valid_from, person.valid_until)]
-        with self._database.revising() as connection:
-            holder = self.named(name)
-            if holder and holder.id != person.id:
-                raise EdgefaceError(f'Someone else is already enrolled as "{holder.name}".')
-            if not self.with_id(person.id) and self._is_full():
-                raise EdgefaceError(f"The gallery is full: it holds {MOST_PEOPLE:,} people.")
-            row = (name, name_key(name), person.suspended, json.dumps(person.groups), *days)
-            connection.execute(
-                """INSERT INTO people (id, created, name, name_key, suspended, groups, valid_from,
-                    valid_until, pin_hash) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-                ON CONFLICT (id) DO UPDATE SET name = ?3, name_key = ?4, suspended = ?5,
-                    groups = ?6, valid_from = ?7, valid_until = ?8, pin_hash = ?9""",
-                (person.id, person.created, *row, person.pin_hash),
-            )
-        return person.changed(name=name)
-
-    def change(self, name_or_id: str, **values: Any) -> Person:
-        with self._database.writing():
-            return self.save(self.get(name_or_id).edited(**values))
-
-    def erase(self, name_or_id: str) -> Person:
-        """Remove the person, their pictures and templates, and their name from past events."""
-        with self._database.writing():
-            person = self.get(name_or_id)
-            self.delete(person.id)
-        if not self._database.scrub():
-            raise StorageError(
-                f'"{person.name}" is removed, but another program is reading the database, '
-                "so old copies stay in its -wal file until that program and edgeface have closed it."
-            )
-        return person
-
-    def delete(self, person_id: str) -> None:
-        """The part of `erase` that can be inside a larger transaction."""
-        with self._database.revising() as connection:
-            connection.execute("DELETE FROM people WHERE id = ?", (person_id,))
-            connection.execute("DELETE FROM shared WHERE key = ?", (f"person/{person_id}",))
-            connection.execute("INSERT OR IGNORE INTO erased VALUES (?)", (person_id,))
-            connection.execute(
-                "UPDATE events SET person = NULL, name = NULL, score = NULL WHERE person = ?",
-                (person_id,),
-            )
+    def holding(self, kind: KeyKind, key: str) -> list[Person]:
+        """Doors that had not met may each have given out one card, number or external id."""
+        holders = "SELECT person FROM person_keys WHERE kind = ? AND key = ?"
+        return self._select(f"id IN ({holders}) ORDER BY id", kind, key)
 
     def earliest(self, limit: int) -> dict[str, str]:
         """The names of those enrolled first, by id."""
-        return dict(
-            self._database.query("SELECT id, name FROM people ORDER BY rowid LIMIT ?", limit)
-        )
+        sql = "SELECT id, json_extract(value, '$.name') FROM people ORDER BY rowid LIMIT ?"
+        return dict(self._database.query(sql, limit))
+
+    def namesakes(self) -> list[list[str]]:
+        """The ids of each set of people who share a name."""
+        sql = "SELECT group_concat(id) FROM people GROUP BY name_key HAVING count(*) > 1"
+        return [sorted(ids.split(",")) for (ids,) in self._database.query(sql)]
+
+    def store(self, thing_id: str, fields: Fields) -> Person:
+        with self._database.writing() as connection:
+            person = super().store(thing_id, fields)
+            keys = [("number", person.number), ("external_id", person.external_id)]
+            keys += [("group", group) for group in person.group_ids]
+            keys += [("card", card) for card in person.cards]
+            connection.execute("DELETE FROM person_keys WHERE person = ?", (thing_id,))
+            connection.executemany(
+                "INSERT OR IGNORE INTO person_keys VALUES (?, ?, ?)",
+                [(kind, key, thing_id) for kind, key in keys if key],
+            )
+        return person
+
+    def delete(self, person_id: str, dropped_with: bytes | None = None) -> None:
+        """With their pictures, and their name wherever it stands. `Database.scrub` must follow.
+
+        `dropped_with` marks someone whom a restore left out, who may come back: see `Replica`.
+        """
+        with self._database.revising() as connection:
+            connection.execute("DELETE FROM people WHERE id = ?", (person_id,))
+            connection.execute("DELETE FROM deleted_photos WHERE person = ?", (person_id,))
+            connection.execute("REPLACE INTO erased VALUES (?, ?)", (person_id, dropped_with))
+            for table, (column, forgetting) in TRACES.items():
+                connection.execute(
+                    f"UPDATE {table} SET {forgetting} WHERE {column} = ?", (person_id,)
+                )
 
     def erased_ids(self) -> frozenset[str]:
         return frozenset(row[0] for row in self._database.query("SELECT person FROM erased"))
 
-    def _is_full(self) -> bool:
-        # Counting reads a whole index, so the highest row number is asked first.
-        [(highest,)] = self._database.query("SELECT coalesce(max(rowid), 0) FROM people")
-        return bool(highest >= MOST_PEOPLE and self.count() >= MOST_PEOPLE)
+    def merged_ids(self) -> frozenset[str]:
+        """Ids that now lead to another."""
+        rows = self._database.query("SELECT person FROM merged UNION SELECT twin FROM merged")
+        return frozenset(each for (each,) in rows if self.survivor(each) != each)
 
-    def _one(self, column: str, value: str) -> Person | None:
-        rows = self._database.query(f"{_SELECT} WHERE {column} = ?", value)
-        return _person(rows[0]) if rows else None
+    def aliases(self, person_id: str) -> list[str]:
+        """Every id that this person has had. They go by the first."""
+        rows = self._database.query(
+            """WITH RECURSIVE same (id) AS (SELECT ?
+                UNION SELECT twin FROM merged JOIN same ON person = id
+                UNION SELECT person FROM merged JOIN same ON twin = id)
+            SELECT id FROM same ORDER BY id""",
+            person_id,
+        )
+        return [alias for (alias,) in rows]
+
+    def survivor(self, person_id: str) -> str:
+        return self.aliases(person_id)[0]
+
+    def _select(self, condition: str, *values: Any) -> list[Person]:
+        rows = self._database.query(
+            f"""SELECT value,
+                (SELECT count(*) FROM samples WHERE person = people.id AND origin != 'learned'),
+                (SELECT json_group_array(json_extract(groups.value, '$.name'))
+                    FROM person_keys JOIN groups ON groups.id = key AND NOT groups.removed
+                    WHERE person = people.id AND kind = 'group')
+            FROM people WHERE {condition}""",
+            *values,
+        )
+        decode = decoder_of(Person).decode
+        return [
+            decode(value).changed(samples=count, groups=tuple(sorted(msgspec.json.decode(names))))
+            for value, count, names in rows
+        ]
 
 
-def _person(row: tuple[Any, ...]) -> Person:
-    person_id, name, created, suspended, groups, first, last, pin_hash, samples = row
-    first, last = first and date.fromisoformat(first), last and date.fromisoformat(last)
-    groups = tuple(msgspec.json.decode(groups))
-    return Person(person_id, name, created, bool(suspended), groups, first, last, pin_hash, samples)
+def _matching(search: str, group_id: str | None) -> tuple[str, list[str]]:
+    words = search_key(search.encode(errors="replace").decode()).split()[:_MOST_WORDS]
+    terms = ["instr(search_key, ?)"] * len(words)
+    if group_id:
+        terms.append("id IN (SELECT person FROM person_keys WHERE kind = 'group' AND key = ?)")
+    return " AND ".join(terms) or "1", [*words, group_id] if group_id else words

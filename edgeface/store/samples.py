@@ -1,20 +1,29 @@
 """Each member's face crops, and the cache of templates made from them."""
 
 import hashlib
+import sqlite3
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from datetime import UTC, datetime
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
+from msgspec import Meta
 
 from edgeface.errors import PhotoError
+from edgeface.events import timestamp
 from edgeface.store.database import Database
 
 MOST_SAMPLES_EACH = 100
 _POINTS = struct.Struct("<12f")
 _BATCH = 1000
 _TEMPLATES = "SELECT sample, person, vector FROM templates WHERE model = ?"
+_IN_ORDER = "ORDER BY origin = 'learned', id"
+_DELETE = "DELETE FROM samples WHERE person = ? AND digest = ?"
+_VERSIONS = """SELECT * FROM (SELECT person, digest, version FROM samples WHERE origin != 'learned'
+    UNION ALL SELECT * FROM deleted_photos)"""
 
+Origin = Literal["photo", "camera", "learned"]
 TemplateRow = tuple[int, str, bytes]  # The sample's id, the person's id and the vector.
 
 
@@ -32,39 +41,146 @@ class Sample(NamedTuple):
         return is_near and digest == self.digest
 
 
+class PhotoInfo(NamedTuple):
+    """A stored sample, without its picture."""
+
+    digest: str
+    origin: Origin
+    added: str  # Empty for one from before this was kept.
+
+
+class SharedPhoto(msgspec.Struct, frozen=True, omit_defaults=True):
+    """An enrolled sample as doors exchange it. The higher version wins."""
+
+    version: Annotated[int, Meta(ge=1, le=2**31)]  # Odd while it exists, even once it is deleted.
+    jpeg: bytes = b""
+    points: bytes = b""
+    origin: Literal["photo", "camera"] = "photo"
+    added: Annotated[str, Meta(max_length=40)] = ""
+    face_erasures: Annotated[int, Meta(ge=0, le=2**31)] = 0  # The person's count when it was added.
+
+
 class Samples:
+    """Enrolled samples are shared with the site. Learned ones never leave this door."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, person_id: str, sample: Sample, templates: Mapping[str, bytes]) -> bool:
+    def add(
+        self,
+        person_id: str,
+        sample: Sample,
+        templates: Mapping[str, bytes],
+        origin: Origin = "photo",
+    ) -> bool:
         """False if the person already has this very sample. Templates are keyed by model."""
-        with self._database.revising():
-            digests = self._database.query("SELECT digest FROM samples WHERE person = ?", person_id)
-            if (sample.digest,) in digests:
+        with self._database.revising() as connection:
+            photos = self.photos(person_id)
+            if sample.digest in (photo.digest for photo in photos):
                 return False
-            if len(digests) >= MOST_SAMPLES_EACH:
+            if (
+                origin != "learned"
+                and sum(p.origin != "learned" for p in photos) >= MOST_SAMPLES_EACH
+            ):
                 raise PhotoError("too_many", f"this person already has {MOST_SAMPLES_EACH} photos")
-            sample_id = self.take_in(person_id, sample)
+            version = self._version(person_id, sample.digest) + 1
+            added = timestamp(datetime.now(UTC))
+            row = (origin, added, version, self._face_erasures(person_id))
+            sample_id = self._insert(connection, person_id, sample, row)
             for model, vector in templates.items():
                 self.cache(model, {sample_id: vector})
         return True
 
-    def take_in(self, person_id: str, sample: Sample) -> int:
-        """With no limit, since all doors must end up alike. Returns the id, if the sample is new."""
+    def delete(self, person_id: str, digest: str) -> None:
+        """Learned views go with any enrolled photo, which may have been what vouched for them."""
         with self._database.revising() as connection:
-            added = connection.execute(
-                "INSERT OR IGNORE INTO samples (person, digest, points, jpeg) VALUES (?, ?, ?, ?)",
-                (person_id, sample.digest, sample.points, sample.jpeg),
-            )
-        return added.lastrowid or 0
+            if photo := self.shared(person_id, digest):
+                self.merge(person_id, digest, SharedPhoto(photo.version + photo.version % 2))
+            connection.execute(_DELETE, (person_id, digest))
+
+    def delete_outdated(self, person_id: str) -> None:
+        """Those from before the person last had their face erased."""
+        with self._database.writing():
+            sql = "SELECT digest FROM samples WHERE person = ? AND face_erasures < ?"
+            for (digest,) in self._database.query(sql, person_id, self._face_erasures(person_id)):
+                self.delete(person_id, digest)
+
+    def merge(self, person_id: str, digest: str, photo: SharedPhoto) -> None:
+        """With no limit on their number, since all doors must end up alike."""
+        with self._database.writing():
+            if photo.version % 2 and photo.face_erasures < self._face_erasures(person_id):
+                photo = SharedPhoto(photo.version + 1)
+            if photo.version <= self._version(person_id, digest):
+                return
+            with self._database.revising() as connection:
+                was_there = connection.execute(_DELETE, (person_id, digest)).rowcount
+                if photo.version % 2:
+                    row = (photo.origin, photo.added, photo.version, photo.face_erasures)
+                    self._insert(connection, person_id, Sample(photo.jpeg, photo.points), row)
+                    return
+                connection.execute(
+                    "REPLACE INTO deleted_photos VALUES (?, ?, ?)",
+                    (person_id, digest, photo.version),
+                )
+                if was_there:
+                    sql = "DELETE FROM samples WHERE person = ? AND origin = 'learned'"
+                    connection.execute(sql, (person_id,))
+
+    def shared(self, person_id: str, digest: str) -> SharedPhoto | None:
+        rows = self._database.query(
+            """SELECT version, jpeg, points, origin, added, face_erasures FROM samples
+                WHERE person = ? AND digest = ? AND origin != 'learned'""",
+            person_id,
+            digest,
+        )
+        if rows:
+            return SharedPhoto(*rows[0])
+        return SharedPhoto(version) if (version := self._version(person_id, digest)) else None
+
+    def versions(self, person_id: str | None = None) -> list[tuple[str, str, int]]:
+        """The person, digest and version of each enrolled photo, deleted ones too."""
+        if person_id is None:
+            return self._database.query(_VERSIONS)
+        return self._database.query(f"{_VERSIONS} WHERE person = ?", person_id)
+
+    def photos(self, person_id: str) -> list[PhotoInfo]:
+        """Enrolled ones first. A photo's number is its place here."""
+        sql = f"SELECT digest, origin, added FROM samples WHERE person = ? {_IN_ORDER}"
+        return [PhotoInfo(*row) for row in self._database.query(sql, person_id)]
 
     def of(self, person_id: str) -> dict[int, Sample]:
-        sql = "SELECT id, jpeg, points FROM samples WHERE person = ? ORDER BY id"
+        sql = f"SELECT id, jpeg, points FROM samples WHERE person = ? {_IN_ORDER}"
         return {row[0]: Sample(*row[1:]) for row in self._database.query(sql, person_id)}
 
     def picture(self, person_id: str, number: int) -> bytes | None:
-        sql = "SELECT jpeg FROM samples WHERE person = ? ORDER BY id LIMIT 1 OFFSET ?"
+        sql = f"SELECT jpeg FROM samples WHERE person = ? {_IN_ORDER} LIMIT 1 OFFSET ?"
         return next((row[0] for row in self._database.query(sql, person_id, number)), None)
+
+    def _version(self, person_id: str, digest: str) -> int:
+        rows = self._database.query(
+            f"{_VERSIONS} WHERE person = ? AND digest = ?", person_id, digest
+        )
+        return int(rows[0][2]) if rows else 0
+
+    def _face_erasures(self, person_id: str) -> int:
+        sql = "SELECT json_extract(value, '$.face_erasures') FROM people WHERE id = ?"
+        return next((row[0] for row in self._database.query(sql, person_id)), 0)
+
+    def _insert(
+        self,
+        connection: sqlite3.Connection,
+        person_id: str,
+        sample: Sample,
+        row: tuple[object, ...],
+    ) -> int:
+        key = person_id, sample.digest
+        connection.execute("DELETE FROM deleted_photos WHERE person = ? AND digest = ?", key)
+        added = connection.execute(
+            """INSERT INTO samples (person, digest, points, jpeg, origin, added, version, face_erasures)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+            (*key, sample.points, sample.jpeg, *row),
+        )
+        return added.lastrowid or 0
 
     def without_template(self, model: str, limit: int) -> dict[int, Sample]:
         rows = self._database.query(

@@ -1,9 +1,37 @@
 """The database's format. A released step is never edited: a change is a new step."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 APPLICATION_ID = 0x45444745  # "EDGE"
 
-# Step n takes a database from version n to n + 1.
-MIGRATIONS = (
+Step = Sequence[str | Callable[[Any], None]]  # SQL, or a function of the Database.
+
+
+def _things(table: str) -> tuple[str, str]:
+    """The one shape of every `Table`."""
+    return (
+        f"""CREATE TABLE {table} (
+            id TEXT PRIMARY KEY,
+            name_key TEXT NOT NULL,
+            search_key TEXT NOT NULL,
+            removed INTEGER NOT NULL,
+            fingerprint BLOB NOT NULL,
+            value TEXT NOT NULL,
+            edits BLOB NOT NULL
+        )""",
+        f"CREATE INDEX {table}_by_name ON {table} (name_key)",
+    )
+
+
+def _move_in_format_1(database: Any) -> None:
+    from edgeface.store.format_1 import move_in  # It is built on the Database that this opens.
+
+    move_in(database)
+
+
+# Step n takes a database from version n to n + 1. Foreign keys are off meanwhile.
+MIGRATIONS: tuple[Step, ...] = (
     (
         """CREATE TABLE people (
             id TEXT PRIMARY KEY,
@@ -57,6 +85,69 @@ MIGRATIONS = (
         "CREATE TABLE shared (key TEXT PRIMARY KEY, fields BLOB NOT NULL)",
         "CREATE TABLE settings (key TEXT PRIMARY KEY, value)",
         "INSERT INTO settings VALUES ('revision', 0)",
+    ),
+    (
+        # Copied and dropped: renaming would take the samples' foreign key along.
+        "CREATE TABLE old_people AS SELECT * FROM people ORDER BY rowid",
+        "DROP TABLE people",
+        "ALTER TABLE groups RENAME TO old_groups",
+        *_things("people"),
+        *_things("groups"),
+        *_things("doors"),
+        *_things("holidays"),
+        *_things("administrators"),
+        *_things("api_keys"),
+        "CREATE INDEX people_in_order ON people (search_key, id)",
+        # Each person's groups, cards, number and external id, to find them by.
+        """CREATE TABLE person_keys (
+            kind TEXT NOT NULL,
+            key TEXT NOT NULL,
+            person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
+            PRIMARY KEY (kind, key, person)
+        ) WITHOUT ROWID""",
+        "CREATE INDEX person_keys_by_person ON person_keys (person, kind)",
+        # Pairs of ids that turned out to be one person.
+        "CREATE TABLE merged (person TEXT NOT NULL, twin TEXT NOT NULL, PRIMARY KEY (person, twin))",
+        "CREATE INDEX merged_by_twin ON merged (twin)",
+        "ALTER TABLE erased ADD dropped_with BLOB",
+        "ALTER TABLE samples ADD origin TEXT NOT NULL DEFAULT 'photo'",
+        "ALTER TABLE samples ADD added TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE samples ADD version INTEGER NOT NULL DEFAULT 1",
+        "ALTER TABLE samples ADD face_erasures INTEGER NOT NULL DEFAULT 0",
+        # The new columns lie behind the picture, which nothing should have to read to reach them.
+        "CREATE INDEX samples_by_origin ON samples (person, origin, digest, version)",
+        """CREATE TABLE deleted_photos (
+            person TEXT NOT NULL,
+            digest TEXT NOT NULL,
+            version INTEGER NOT NULL,
+            PRIMARY KEY (person, digest)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE audit (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL UNIQUE,
+            time TEXT NOT NULL,
+            device TEXT NOT NULL,
+            actor TEXT NOT NULL,
+            via TEXT NOT NULL,
+            action TEXT NOT NULL,
+            subject TEXT,
+            name TEXT,
+            changes TEXT NOT NULL
+        )""",
+        "CREATE INDEX audit_by_time ON audit (time)",
+        "CREATE INDEX audit_by_subject ON audit (subject, time) WHERE subject IS NOT NULL",
+        "DROP INDEX events_by_person",
+        "DROP INDEX events_by_type",
+        "CREATE INDEX events_by_person ON events (person, time) WHERE person IS NOT NULL",
+        "CREATE INDEX events_by_type ON events (type, time)",
+        _move_in_format_1,
+        "DROP TABLE old_people",
+        "DROP TABLE old_groups",
+        "DROP TABLE shared",
+        "DELETE FROM settings WHERE key = 'admin_password'",
+        # People whom a restore dropped stayed named in the log, where nothing could erase them.
+        """UPDATE events SET person = NULL, name = NULL, score = NULL
+            WHERE person IS NOT NULL AND person NOT IN (SELECT id FROM people)""",
     ),
 )
 VERSION = len(MIGRATIONS)

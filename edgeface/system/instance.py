@@ -1,4 +1,4 @@
-"""One daemon for each device name, and a way for other commands to ask how it is."""
+"""One daemon for each station's name, and a way for other commands to ask how it is."""
 
 import contextlib
 import fcntl
@@ -16,13 +16,12 @@ from edgeface.errors import EdgefaceError
 _NOTE_BYTES = 4096
 
 
-def _lock_file(config: Config) -> Path:
-    return config.data_dir / f"{config.device}.lock"
-
-
 class Instance:
+    """Holds a station's name for as long as it runs."""
+
     def __init__(self, config: Config) -> None:
-        self._file = os.open(_lock_file(config), os.O_RDWR | os.O_CREAT, 0o600)
+        lock_file = _lock_file(config.data_dir, config.device)
+        self._file = os.open(lock_file, os.O_RDWR | os.O_CREAT, 0o600)
         if not any(self._lock() for _ in range(5)):
             os.close(self._file)
             raise EdgefaceError(
@@ -52,9 +51,22 @@ class Instance:
 
 
 def running_faults(config: Config) -> dict[str, str] | None:
-    """The running daemon's faults by part, or None if it is not running."""
+    """The running station's faults by part, or None if it is not running."""
+    return _read_note(_lock_file(config.data_dir, config.device))
+
+
+def running_devices(data_dir: Path) -> set[str]:
+    """The stations that run on this data folder, in any process."""
+    return {path.stem for path in data_dir.glob("*.lock") if _read_note(path) is not None}
+
+
+def _lock_file(data_dir: Path, device: str) -> Path:
+    return data_dir / f"{device}.lock"
+
+
+def _read_note(path: Path) -> dict[str, str] | None:
     try:
-        file = _lock_file(config).open("rb")
+        file = path.open("rb")
     except FileNotFoundError:
         return None
     with file:

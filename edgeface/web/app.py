@@ -1,12 +1,12 @@
 """Puts the routes together, with a login in front of everything under /api/."""
 
 import msgspec
-from flask import Blueprint, Flask, Response, abort, jsonify, request
+from flask import Blueprint, Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from edgeface.errors import EdgefaceError, PhotoError
+from edgeface.errors import ConflictError, EdgefaceError, NotAllowedError, NotFoundError, PhotoError
+from edgeface.store.accounts import FIRST_ADMINISTRATOR
 from edgeface.store.database import StorageError
-from edgeface.store.people import NoSuchPersonError
 from edgeface.web.context import Context
 from edgeface.web.guards import guard
 from edgeface.web.kiosk import kiosk_routes
@@ -16,15 +16,17 @@ from edgeface.web.requests import body
 from edgeface.web.system_api import log_routes, system_routes
 
 MOST_UPLOAD_BYTES = 40_000_000
+_STATUS = {NotAllowedError: 403, NotFoundError: 404, ConflictError: 409, StorageError: 503}
 
 
 class _Credentials(msgspec.Struct):
     password: str
+    name: str = FIRST_ADMINISTRATOR
     code: str = ""
 
 
 def create_app(context: Context) -> Flask:
-    app, login = Flask(__name__), Login(context.database)
+    app, login = Flask(__name__), Login(context.config, context.database)
     app.config["MAX_CONTENT_LENGTH"] = MOST_UPLOAD_BYTES
     guard(app, context.web.host_names)
     app.register_blueprint(kiosk_routes(context))
@@ -34,8 +36,8 @@ def create_app(context: Context) -> Flask:
 
     @app.before_request
     def require_login() -> None:
-        if request.path.startswith("/api") and not login.knows(_token()):
-            abort(401, "Log in first.")
+        if request.path.startswith("/api"):
+            g.actor = login.actor(_token()) or abort(401, "Log in first.")
 
     @app.get("/admin")
     def admin_page() -> Response:
@@ -56,12 +58,12 @@ def _session_routes(login: Login) -> Blueprint:
 
     @routes.get("/session")
     def state() -> Response:
-        return jsonify(logged_in=login.knows(_token()), needs_setup=login.needs_setup)
+        return jsonify(logged_in=bool(login.actor(_token())), needs_setup=login.needs_setup)
 
     @routes.post("/session")
     def log_in() -> Response:
         given = body(_Credentials)
-        token = login.log_in(request.remote_addr or "", given.password, given.code)
+        token = login.log_in(request.remote_addr or "", given.name, given.password, given.code)
         response = jsonify(token=token)
         response.set_cookie(
             COOKIE, token, httponly=True, samesite="Strict", secure=request.is_secure
@@ -81,9 +83,7 @@ def _session_routes(login: Login) -> Blueprint:
 def _refusal(error: EdgefaceError) -> tuple[Response, int]:
     if isinstance(error, PhotoError):
         return jsonify(error=str(error), reason=error.reason), 422
-    return jsonify(error=str(error)), {NoSuchPersonError: 404, StorageError: 503}.get(
-        type(error), 400
-    )
+    return jsonify(error=str(error)), _STATUS.get(type(error), 400)
 
 
 def _http_error(error: HTTPException) -> tuple[Response, int]:

@@ -1,27 +1,41 @@
 """What the pages may use of the running daemon."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from edgeface.access.terminal import Terminal
+from flask import abort, g, request
+
+from edgeface.admin.service import Admin
 from edgeface.config import Config, WebConfig
-from edgeface.faults import Faults
 from edgeface.gallery.enrolment import Enrolment
+from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models
-from edgeface.identity.visits import Visits
+from edgeface.runtime.station import Station
 from edgeface.store.database import Database
-from edgeface.web.view import LiveView
 
 
 @dataclass(frozen=True)
 class Context:
+    """Shared by all requests. Its properties are those of the request in hand."""
+
     config: Config
     web: WebConfig
     database: Database
     models: Models
-    enrolment: Enrolment
-    visits: Visits
-    view: LiveView
-    faults: Faults
-    door: Terminal | None
-    unlock: Callable[[str], None]
+    gallery: Gallery
+    stations: Mapping[str, Station]
+
+    @property
+    def station(self) -> Station:
+        """The one named by `?station=`, or else the main one."""
+        name = request.args.get("station") or self.config.device
+        return self.stations.get(name) or abort(404, "There is no station of that name.")
+
+    @property
+    def admin(self) -> Admin:
+        """Acts for whoever is logged in."""
+        return Admin(self.config, self.database, g.actor)
+
+    @property
+    def enrolment(self) -> Enrolment:
+        return Enrolment(self.admin, self.models, self.gallery)

@@ -6,10 +6,9 @@ from typing import Any
 import msgspec
 from flask import Blueprint, Response, current_app, jsonify
 
-from edgeface.access.attempts import Attempt
 from edgeface.config import read_toml
 from edgeface.errors import EdgefaceError
-from edgeface.identity.visits import Visit
+from edgeface.runtime.state import AttemptState, VisitState
 from edgeface.store.people import People
 from edgeface.web.context import Context
 from edgeface.web.guards import require_this_machine
@@ -30,7 +29,7 @@ def load_texts(file: Path | None) -> dict[str, str]:
 
 
 def picture(context: Context) -> Response:
-    jpeg = context.view.jpeg()
+    jpeg = context.station.view.jpeg()
     return Response(jpeg, mimetype="image/jpeg") if jpeg else Response(status=204)
 
 
@@ -52,53 +51,49 @@ def kiosk_routes(context: Context) -> Blueprint:
 
     @routes.get("/kiosk/state")
     def state() -> Response:
-        context.view.kiosk_called()
-        return jsonify(_screen(context) | {"flip": not context.config.camera.mirror})
+        context.station.view.kiosk_called()
+        return jsonify(_screen(context) | {"flip": not context.station.config.camera.mirror})
 
     @routes.post("/kiosk/pin")
     def pin() -> Response:
-        typed = body(_Pin).pin
-        return jsonify(taken=bool(context.door and context.door.access.enter_pin(typed)))
+        typed, door = body(_Pin).pin, context.station.door
+        return jsonify(taken=bool(door and door.access.enter_pin(typed)))
 
     return routes
 
 
 def _screen(context: Context) -> dict[str, Any]:
     """Which screen, with the keys of its two lines of text."""
-    waiting = context.door.access.awaiting_pin if context.door else None
+    station = context.station
+    state = station.state
+    visit, attempt, waiting = state.nearest, state.attempt, state.awaiting_pin
     if waiting:
         title = "pin_again" if waiting.wrong_pins else "pin"
         return {
             "screen": "pin",
             "title": title,
-            "round": f"{waiting.visit.id} {waiting.wrong_pins}",
+            "round": f"{waiting.visit} {waiting.wrong_pins}",
         }
-    visit = context.visits.nearest()
     if visit is None:
         return {
             "screen": "idle",
-            "title": "camera" if "camera" in context.faults.active else "idle",
+            "title": "camera" if "camera" in station.faults.active else "idle",
         }
-    if visit.verdict and not visit.person:
+    if visit.has_verdict and not visit.person:
         return {"screen": "unknown", "title": "unknown", "note": "try_again"}
     person = People(context.database).with_id(visit.person) if visit.person else None
-    attempt = context.door.access.attempts.get(visit.id) if context.door else None
     if attempt and attempt.outcome not in (None, "granted"):
         return {"screen": "denied", "title": "denied", "note": attempt.outcome}
     # A name is shown only to the face that earned it.
-    name = person.name if person and _is_same_face(visit) else None
+    name = person.name if person and visit.is_same_face else None
     if attempt:
-        return _door_screen(attempt, name)
-    if name and not context.door:
+        return _door_screen(attempt, visit, name)
+    if name and not station.door:
         return {"screen": "greeting", "title": "greeting", "note": "checked_in", "name": name}
     return {"screen": "looking", "title": visit.flaw or "looking"}
 
 
-def _is_same_face(visit: Visit) -> bool:
-    return visit.same_face and visit.track is not None
-
-
-def _door_screen(attempt: Attempt, name: str | None) -> dict[str, Any]:
+def _door_screen(attempt: AttemptState, visit: VisitState, name: str | None) -> dict[str, Any]:
     if attempt.outcome:
         lines = (
             {"title": "granted", "note": "unlocked", "name": name}
@@ -106,9 +101,9 @@ def _door_screen(attempt: Attempt, name: str | None) -> dict[str, Any]:
             else {"title": "unlocked"}
         )
         return {"screen": "granted", **lines}
-    if not attempt.challenge.needs_turn:
-        return {"screen": "looking", "title": attempt.visit.flaw or "looking"}
-    direction = attempt.challenge.direction
+    if not attempt.needs_turn:
+        return {"screen": "looking", "title": visit.flaw or "looking"}
+    direction = attempt.direction
     return {
         "screen": "turn",
         "title": f"turn_{direction}" if direction else "turn",

@@ -2,46 +2,38 @@
 
 import io
 import threading
-from datetime import date
 from typing import Any
 
 import msgspec
 from flask import Blueprint, Response, abort, jsonify, request
-from msgspec import UNSET, UnsetType
 
-from edgeface.access.rules import Rules
 from edgeface.capture.photo import read_photo
 from edgeface.gallery.enrolment import CAPTURES, Capture, Enrolled, subject_of
-from edgeface.store.people import clean_name
+from edgeface.store.groups import Groups
+from edgeface.store.names import clean_name
+from edgeface.store.people import People, Person
 from edgeface.store.samples import Samples
 from edgeface.system import memory
 from edgeface.web.context import Context
 from edgeface.web.requests import body, page_size, whole_number
 
 
-class _Changes(msgspec.Struct, forbid_unknown_fields=True):
-    name: str | UnsetType = UNSET
-    suspended: bool | UnsetType = UNSET
-    groups: list[str] | UnsetType = UNSET
-    valid_from: date | UnsetType | None = UNSET
-    valid_until: date | UnsetType | None = UNSET
-    pin: str | UnsetType | None = UNSET
-
-
 class _Group(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     schedule: str
+    doors: list[str] | None = None
 
 
 def people_routes(context: Context) -> Blueprint:
-    routes, rules = Blueprint("people", __name__), Rules(context.database)
-    people, samples = rules.people, Samples(context.database)
+    routes, database = Blueprint("people", __name__), context.database
+    people, samples, groups = People(database), Samples(database), Groups(database)
 
     @routes.get("/people")
     def search() -> Response:
-        text = request.args.get("search", "")
-        found = people.all(text, page_size(), whole_number("offset", 0))
-        return jsonify(people=[person.public() for person in found], total=people.count(text))
+        text, group = request.args.get("search", ""), request.args.get("group")
+        group_id = groups.get(group).id if group else None
+        found = people.all(text, page_size(), whole_number("offset", 0), group_id)
+        return jsonify(people=[p.public() for p in found], total=people.count(text, group_id))
 
     @routes.get("/people/<person_id>")
     def show(person_id: str) -> Response:
@@ -49,13 +41,14 @@ def people_routes(context: Context) -> Blueprint:
 
     @routes.patch("/people/<person_id>")
     def change(person_id: str) -> Response:
-        given = msgspec.structs.asdict(body(_Changes))
-        changes: Any = {key: value for key, value in given.items() if value is not UNSET}
-        return jsonify(rules.change(person_id, **changes).public())
+        changes = body(dict[str, Any])
+        if not isinstance(changes.get("was", {}), dict):
+            abort(400, "was must hold the values that the fields had.")
+        return jsonify(context.admin.people.change(person_id, **changes).public())
 
     @routes.delete("/people/<person_id>")
     def erase(person_id: str) -> Response:
-        return jsonify(person=people.erase(person_id).id, removed=True)
+        return jsonify(person=context.admin.people.erase(person_id).id, removed=True)
 
     @routes.get("/people/<person_id>/photos/<int:number>")
     def photo(person_id: str, number: int) -> Response:
@@ -64,22 +57,24 @@ def people_routes(context: Context) -> Blueprint:
             Response(jpeg, mimetype="image/jpeg") if jpeg else abort(404, "There is no such photo.")
         )
 
+    @routes.delete("/people/<person_id>/photos/<int:number>")
+    def delete_photo(person_id: str, number: int) -> Response:
+        digest = request.args.get("digest")
+        return jsonify(context.admin.people.delete_photo(person_id, number, digest).public())
+
     @routes.get("/groups")
-    def groups() -> Response:
-        counts = rules.groups.member_counts()
-        listed = [
-            msgspec.to_builtins(g) | {"members": counts.get(g.name, 0)} for g in rules.groups.all()
-        ]
-        return jsonify(groups=listed)
+    def list_groups() -> Response:
+        return jsonify(groups=context.admin.groups.describe(groups.all()))
 
     @routes.put("/groups")
     def set_group() -> Response:
-        group = body(_Group)
-        return jsonify(msgspec.to_builtins(rules.set_group(group.name, group.schedule)))
+        given, service = body(_Group), context.admin.groups
+        return jsonify(service.describe([service.set(given.name, given.schedule, given.doors)])[0])
 
     @routes.delete("/groups")
     def remove_group() -> Response:
-        return jsonify(name=rules.groups.remove(request.args.get("name", "")).name, removed=True)
+        group = context.admin.groups.remove(request.args.get("name", ""))
+        return jsonify(name=group.name, removed=True)
 
     return routes
 
@@ -89,8 +84,12 @@ def enrolment_routes(context: Context) -> Blueprint:
     one_at_a_time = threading.Lock()  # A large photo takes much of a small board's memory.
     progress: dict[str, Any] = {}
 
-    def wanted() -> tuple[str, bool]:
-        return clean_name(request.args.get("name", "")), request.args.get("force") == "true"
+    def wanted() -> tuple[Person | str, bool]:
+        """`person` must exist, whereas a `name` is enrolled anew if need be."""
+        person_id, force = request.args.get("person"), request.args.get("force") == "true"
+        if person_id is not None:
+            return People(context.database).get(person_id), force
+        return clean_name(request.args.get("name", "")), force
 
     def answer(result: Enrolled) -> Response:
         return jsonify(
@@ -99,16 +98,16 @@ def enrolment_routes(context: Context) -> Blueprint:
 
     @routes.post("/enroll")
     def upload() -> Response:
-        name, force = wanted()
+        who, force = wanted()
         with one_at_a_time:
             photo = read_photo(io.BytesIO(request.get_data(cache=False)))
             memory.give_back()  # What decoding took, before searching takes its own.
             subject = subject_of(context.models.faces_in_photo(photo.frame))
-            return answer(context.enrolment.add(name, [subject], force))
+            return answer(context.enrolment.add(who, [subject], force))
 
     @routes.post("/capture")
     def capture() -> Response:
-        name, force = wanted()
+        who, force = wanted()
 
         def note(capture: Capture) -> None:
             advice = capture.refusal and str(capture.refusal)
@@ -116,10 +115,10 @@ def enrolment_routes(context: Context) -> Blueprint:
 
         with one_at_a_time:
             try:
-                probes = Capture(context.models).run(context.view, note)
+                probes = Capture(context.models).run(context.station.view, note)
             finally:
                 progress.clear()
-            return answer(context.enrolment.add(name, probes, force))
+            return answer(context.enrolment.add(who, probes, force, "camera"))
 
     @routes.get("/capture")
     def capture_progress() -> Response:

@@ -3,12 +3,15 @@
 import contextlib
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from cheroot import wsgi
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
+from edgeface.config import WebConfig
 from edgeface.errors import EdgefaceError
+from edgeface.runtime.station import SharedParts, Station
+from edgeface.store.database import Database
 from edgeface.web.app import create_app
 from edgeface.web.context import Context
 from edgeface.web.guards import is_loopback, own_names
@@ -26,9 +29,11 @@ class _Server(wsgi.Server):
 
 
 @contextlib.contextmanager
-def serving(context: Context) -> Iterator[None]:
-    app = create_app(context)
+def serving(web: WebConfig, shared: SharedParts, stations: Mapping[str, Station]) -> Iterator[None]:
     with contextlib.ExitStack() as servers:
+        database = servers.enter_context(contextlib.closing(Database(shared.config.data_dir)))
+        context = Context(shared.config, web, database, shared.models, shared.gallery, stations)
+        app = create_app(context)
         for host, port in context.web.addresses:
             server = _Server(
                 (host, port), app, _THREADS, server_name="edgeface", shutdown_timeout=1

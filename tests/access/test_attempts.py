@@ -13,11 +13,12 @@ from edgeface.access import attempts as access_module
 from edgeface.access.attempts import Access
 from edgeface.access.backoff import LONGEST_WAIT_S, Backoff
 from edgeface.access.rules import Rules
-from edgeface.config import DoorConfig
+from edgeface.admin.actor import DAEMON
+from edgeface.admin.service import Admin
+from edgeface.config import Config, DoorConfig
 from edgeface.hardware.lock import Lock
 from edgeface.identity.index import Match
 from edgeface.store.database import Database
-from edgeface.store.people import new_person
 
 NOON, NIGHT = datetime(2027, 1, 4, 12), datetime(2027, 1, 4, 3)
 
@@ -40,18 +41,17 @@ class ScriptedChallenge:
 
 class Door:
     def __init__(self, database, has_sface=True):
-        self.rules, self.tick, self.time = Rules(database), 0, NOON
-        self.person = self.rules.people.save(new_person("A")).id
+        self.admin = Admin(Config(data_dir=database.folder), database, DAEMON)
+        self.tick, self.time, self.person = 0, NOON, self.admin.people.add("A").id
+        self.rules = Rules(database, self.admin.doors.own_id, lambda: self.time, has_sface)
         self.is_pressed = self.is_open = self.is_relay_broken = False
         self.events, self.pulses, self.signals, self.visits = [], [], [], []
         self.lock = Lock(DoorConfig(held_open_s=10), self, self._emit)
         self.access = Access(
             self.rules,
-            lambda: self.time,
             ScriptedChallenge,
             self.lock.unlock,
             self._emit,
-            has_sface,
         )
 
     def _emit(self, type, reason=None, **_):
@@ -99,7 +99,7 @@ class Door:
         return self.wait(0.2)
 
     def change(self, **values):
-        self.rules.people.change("A", **values)
+        self.admin.people.save(self.rules.people.get("A"), values)
         return self
 
     def reasons(self):
@@ -206,7 +206,7 @@ def test_the_relay_is_never_on_without_a_grant_or_the_exit_button(script, has_sf
     with tempfile.TemporaryDirectory() as folder:
         database = Database(Path(folder), survive_power_loss=False)
         door = Door(database, has_sface)
-        door.rules.set_group("Day", "Mon 08:00-18:00")
+        door.admin.groups.set("Day", "Mon 08:00-18:00")
         door.change(groups=("Day",))
         for step in script:
             before = len(door.events)

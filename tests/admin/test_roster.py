@@ -3,8 +3,9 @@ from datetime import date
 import pytest
 
 from edgeface import EdgefaceError
-from edgeface.access.rules import Rules
 from edgeface.admin.roster import import_roster, read_date
+from edgeface.store.groups import Groups
+from edgeface.store.people import People
 
 CLEAN = """name,groups,schedule,valid_until,suspended
 "Zoë, Jr",Staff,Mon-Fri 08:00-18:00,2027-03-31,no
@@ -14,7 +15,7 @@ EXPECTED = [("B", ("Staff",), None, True), ("Zoë, Jr", ("Staff",), date(2027, 3
 
 
 def people(database):
-    return [(p.name, p.groups, p.valid_until, p.suspended) for p in Rules(database).people.all()]
+    return [(p.name, p.groups, p.valid_until, p.suspended) for p in People(database).all()]
 
 
 @pytest.mark.parametrize(
@@ -48,17 +49,15 @@ def test_files_as_spreadsheets_save_them(database, text, tmp_path, edgeface):
         ("who,when\nC,now", "No header row"),
     ],
 )
-def test_one_bad_line_imports_nothing(database, text, message):
+def test_one_bad_line_imports_nothing(admin, database, text, message):
     with pytest.raises(EdgefaceError, match=message):
-        import_roster(database, text)
-    assert people(database) == Rules(database).groups.all() == []
+        import_roster(admin, text)
+    assert people(database) == Groups(database).all() == []
 
 
-def test_an_empty_cell_keeps_a_limit_and_none_clears_it(database):
-    import_roster(database, CLEAN)
-    import_roster(
-        database, 'name,valid_until,groups,dept\n"Zoë, Jr",,,x\nB,,none,y', ignore=["Dept"]
-    )
+def test_an_empty_cell_keeps_a_limit_and_none_clears_it(admin, database):
+    import_roster(admin, CLEAN)
+    import_roster(admin, 'name,valid_until,groups,dept\n"Zoë, Jr",,,x\nB,,none,y', ignore=["Dept"])
     assert people(database) == [("B", (), None, True), EXPECTED[1]]
 
 

@@ -12,7 +12,7 @@ from edgeface.gallery import template_cache
 from edgeface.gallery.crops import to_sample, to_shot
 from edgeface.identity.recogniser import Models
 from edgeface.store.database import Database
-from edgeface.store.people import People, new_person
+from edgeface.store.people import People, Person
 from edgeface.store.samples import Sample, Samples
 from tools.harness.stage import FIVE, turning
 
@@ -24,7 +24,7 @@ def contents(index):
 
 
 @given(st.lists(STEPS, max_size=40))
-def test_a_shelf_follows_any_edits_and_old_indexes_stay_as_they_were(steps):
+def test_the_cache_follows_any_edits_and_old_indexes_stay_as_they_were(steps):
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(Database(Path(folder), survive_power_loss=False)) as database,
@@ -34,7 +34,7 @@ def test_a_shelf_follows_any_edits_and_old_indexes_stay_as_they_were(steps):
         people, samples = People(database), Samples(database)
         kept, handed_out = template_cache.TemplateCache(samples, "m"), []
         for number, (step, who) in enumerate([*steps, ("look", 0)]):
-            person = people.named(str(who)) or people.save(new_person(str(who)))
+            person = people.find(str(who)) or people.save(Person.new(str(who)))
             vector = np.full(3, number, np.float32).tobytes()
             if step.startswith("add"):
                 samples.add(person.id, Sample(vector, b""), {"m": vector} if step == "add" else {})

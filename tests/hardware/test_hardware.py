@@ -11,6 +11,7 @@ import pytest
 from gpiozero import Device
 
 from edgeface import EdgefaceError
+from edgeface.admin.actor import Actor
 from edgeface.config import DoorConfig
 from edgeface.hardware.keypad import INPUT_EVENT
 from edgeface.hardware.relay import Relay
@@ -73,8 +74,8 @@ def test_a_killed_relay_process_is_replaced_and_the_relay_released(history, conf
     running = start_daemon(
         config.changed(door=DoorConfig(relay_pin=17, relay_active="high", unlock_s=60))
     )
-    running.daemon.unlock("command")
-    running.daemon.door._wiring._relay._process.kill()
+    running.daemon.main.unlock(Actor("key", "mqtt"))
+    running.daemon.main.door._wiring._relay._process.kill()
     running.await_event("recovered")
     assert history() == [0, 1, 0]
 
@@ -102,7 +103,7 @@ def test_face_turn_and_keypad_open_the_door_and_all_records_agree(
         start_daemon(config.changed(door=door, mqtt=broker.settings())),
     )
     running.stage.show(*[head_turn(FIVE)[0]] * 3, *head_turn(FIVE))
-    eventually(lambda: running.daemon.door.access.awaiting_pin)
+    eventually(lambda: running.daemon.main.door.access.awaiting_pin)
     assert history() == [0]
     for code in (80, 76, 71, 14, 72, 82, 96):  # 2 5 7 Backspace 8 0 Enter
         os.write(keypad, INPUT_EVENT.pack(0, 0, 1, code, 1) + INPUT_EVENT.pack(0, 0, 1, code, 0))

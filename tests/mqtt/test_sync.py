@@ -7,10 +7,11 @@ from edgeface import Edgeface
 from edgeface.config import MqttConfig
 from edgeface.demo.scene import photo_path
 from edgeface.mqtt import sync
-from edgeface.mqtt.site import Site
+from edgeface.mqtt.site import Site, site_secret
 from edgeface.store.database import Database
+from edgeface.store.edits import edited
 from edgeface.store.groups import Groups
-from edgeface.store.records import Record
+from edgeface.sync.records import Record, read_record
 from tools.harness.broker import Cable
 from tools.harness.stage import FIVE, SIX, TEN, portrait
 from tools.harness.waiting import eventually
@@ -65,7 +66,7 @@ def test_three_doors_converge_through_a_partition_and_a_broker_that_forgets(new_
     a.app.set_group("Staff", "Mon-Fri")
     a.app.update("Five", groups=["Staff"])
     a.app.remove("Six")
-    a.app.enroll("Sam", photo_path(TEN, 1))
+    sam = a.app.enroll("Sam", photo_path(TEN, 1)).person
     c.app.update("Five", name="Five B", suspended=True)
     c.app.enroll("Six", photo_path(SIX, 2))
     c.app.enroll("Sam", photo_path(11, 1))
@@ -78,9 +79,9 @@ def test_three_doors_converge_through_a_partition_and_a_broker_that_forgets(new_
     eventually(lambda: len(b.names()) == 3 and agree(*doors))
     five = b.app.person("Five B")
     assert (five.groups, five.suspended) == (("Staff",), True)
-    assert [name.split()[0] for name in b.names()] == ["Five", "Sam", "Sam"]
+    assert b.names() == ["Five B", "Sam", "Sam"]
     b.running.stage.show(portrait(TEN))
-    assert b.running.await_event("identified").name == "Sam"
+    assert b.running.await_event("identified").person == sam.id
 
 
 def test_the_broker_learns_nothing_and_a_replay_restores_nobody(new_door, broker, subscribe):
@@ -94,18 +95,22 @@ def test_the_broker_learns_nothing_and_a_replay_restores_nobody(new_door, broker
             if m.retain and m.topic.startswith("edgeface-site") and m.payload
         ]
 
-    old = eventually(lambda: len(records(watcher)) == 2 and records(watcher))
+    old = eventually(
+        lambda: len(records(watcher)) == 4 and records(watcher)
+    )  # With its door and group.
     for secret in (b"Five", b"JFIF", person.id.encode()):
         assert all(secret not in message.topic.encode() + message.payload for message in old)
     a.app.remove("Five")
-    eventually(lambda: len(records(watcher)) == 3)
+    eventually(lambda: len(records(watcher)) == 5)
     for message in old:
         watcher.publish(message.topic, message.payload, retain=True)
         watcher.publish(message.topic, message.payload[:-1] + b"?")
 
     def is_repaired():
         held = records(subscribe(broker).settle())
-        return len(held) == 1 and held[0].payload not in [message.payload for message in old]
+        site = Site(site_secret("the key that this site shares"))
+        kinds = sorted(read_record(site.unseal(m)).kind for m in held if site.unseal(m))
+        return len(held) == 3 and kinds == ["door", "erased", "group"]
 
     eventually(is_repaired)
     late, outsider = new_door("late"), new_door("outsider", key="the key of another site")
@@ -115,13 +120,15 @@ def test_the_broker_learns_nothing_and_a_replay_restores_nobody(new_door, broker
 
 
 def test_a_malformed_record_is_a_fault_until_it_is_cleared(new_door, broker, subscribe):
-    site, watcher = Site("the key that this site shares"), subscribe(broker)
-    content = msgspec.msgpack.encode(Record("person/p1", {"name": (1, "No limits stated")}))
+    site, watcher = Site(site_secret("the key that this site shares")), subscribe(broker)
+    content = msgspec.msgpack.encode(
+        Record("person/p1", edited({}, {"name": "A", "suspended": "maybe"}))
+    )
     bad = site.seal(site.topic("person/p1"), content, retain=True)
     watcher.publish(bad.topic, bad.payload, retain=True)
     a, b = new_door("a"), new_door("b")
     a.app.enroll("Five", photo_path(FIVE, 1))
     eventually(lambda: b.names() == ["Five"])
-    assert "passed over" in eventually(lambda: b.running.daemon.faults.active)["sync"]
+    assert "passed over" in eventually(lambda: b.running.daemon.main.faults.active)["sync"]
     watcher.publish(bad.topic, b"", retain=True)
-    eventually(lambda: not b.running.daemon.faults.active)
+    eventually(lambda: not b.running.daemon.main.faults.active)

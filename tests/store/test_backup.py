@@ -58,7 +58,7 @@ def test_a_bad_backup_changes_nothing(app, members, edgeface, tmp_path, encrypt)
         (flipped, "damaged"),
         (b"", "not an edgeface"),
     ]
-    for content, message in [*cases, (good.replace(b"backup 1", b"backup 9", 1), "newer")]:
+    for content, message in [*cases, (good.replace(b"backup 2", b"backup 9", 1), "newer")]:
         file.write_bytes(content)
         outcome = edgeface("restore", file, "--yes", stdin=PASSPHRASE)
         assert outcome.status == 1 and message in outcome.err

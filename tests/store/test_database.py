@@ -10,7 +10,6 @@ from edgeface.store.database import Database
 from edgeface.store.history import History
 from edgeface.store.people import People
 from edgeface.store.samples import Samples
-from edgeface.store.shared import Shared
 from tools.harness.stage import FIVE, portrait
 from tools.harness.waiting import free_port
 
@@ -52,7 +51,6 @@ def test_erasure_leaves_no_bytes_while_the_daemon_runs(
     config, app, database, members, start_daemon
 ):
     person = app.update("Five", name="Quillfeather")
-    Shared(database).note_local_edits()
     samples = Samples(database).of(person.id).values()
     traces = [b"Quillfeather", b"quillfeather", *(sample.jpeg[1500:1540] for sample in samples)]
     traces += [

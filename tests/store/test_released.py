@@ -6,10 +6,11 @@ from datetime import date
 from pathlib import Path
 
 from edgeface import Edgeface
+from edgeface.admin.accounts import administrator_with
 from edgeface.demo.scene import photo_path
 from edgeface.passwords import check_secret
 from edgeface.store.database import FILE_NAME, Database
-from edgeface.store.groups import Group, Groups
+from edgeface.store.groups import Groups
 from edgeface.store.people import People
 from tools.harness.stage import FIVE
 
@@ -28,9 +29,12 @@ def assert_whole(config):
             ("identified", None),
             ("left", None),
         ]
-        assert Groups(database).all() == [Group("Staff", "Mon-Fri 08:00-18:00")]
+        assert [(g.name, g.schedule, g.doors) for g in Groups(database).all()] == [
+            ("All hours at every door", "always", ("*",)),
+            ("Staff", "Mon-Fri 08:00-18:00", ("*",)),
+        ]
         assert len(People(database).erased_ids()) == 1
-        assert check_secret("a long password", database.setting("admin_password"))
+        assert administrator_with(database, "admin", "a long password")
 
 
 def test_a_database_of_version_1_opens_whole(config):

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import msgspec
 
-from edgeface.config import JournalConfig
 from edgeface.events import new_event, timestamp
 from edgeface.store.history import EventFilter, History
 from edgeface.store.retention import Retention
@@ -16,11 +16,11 @@ def write(database, *days_ago, unsent=False):
     History(database).append(events, unsent)
 
 
-def prune(database, now, is_trusted=False, most=1000):
+def prune(database, now, is_trusted=False, most=1000, publishing=("d",)):
     """Returns the ages in days of what is left."""
-    retention = Retention(database, JournalConfig(most_events=most))
-    retention.prune(retention.believed_time(now, is_trusted))
-    left = History(database).oldest_first(EventFilter())
+    retention = Retention(database, SimpleNamespace(keep_days=90, most_events=most))
+    retention.prune(retention.believed_time(now, is_trusted), publishing)
+    left = History(database).written_after(EventFilter(), 0)
     return [(NOW - datetime.fromisoformat(event.time)).days for _, event in left]
 
 
@@ -29,6 +29,11 @@ def test_old_events_are_pruned_but_never_unsent_ones(database):
     write(database, 100, 5, 4, 3, 2, 1)
     assert prune(database, NOW) == [200, 5, 4, 3, 2, 1]
     assert prune(database, NOW, most=3) == [200, 3, 2, 1]
+
+
+def test_what_a_renamed_device_never_sent_is_pruned_like_the_rest(database):
+    write(database, 200, 1, unsent=True)
+    assert prune(database, NOW, publishing=["the new name"]) == [1]
 
 
 def test_a_leap_into_the_future_does_not_empty_the_journal(database):

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from edgeface import Edgeface
 from edgeface.demo.scene import photo_path
-from edgeface.store.backup import open_backup
 from edgeface.store.database import Database
-from edgeface.store.shared import Record, Shared
+from edgeface.store.edits import edited
+from edgeface.store.samples import SharedPhoto
+from edgeface.sync.records import Record
+from edgeface.sync.replica import Replica
 
 
 def main(job, *backups):
@@ -20,13 +22,12 @@ def main(job, *backups):
         if job == "enrol":
             app.enroll(name, photo_path(5, 1 + turn % 7), force=True)
         elif job == "merge":
-            fields = {"name": (1, name), "created": (1, "2027-01-01T00:00:00.000Z")}
+            person = Record(f"person/p{name}", edited({}, {"name": name}))
             sample = database.query("SELECT jpeg, points FROM samples LIMIT 1")[0]
-            Shared(database).merge(
-                [Record(f"person/p{name}", fields), Record(f"sample/p{name}/0", sample=sample)]
-            )
+            photo = Record(f"photo/p{name}/0", photo=SharedPhoto(1, *sample))
+            Replica(database).merge([person, photo])
         else:
-            with open_backup(database, Path(backups[turn % 2])) as restore:
+            with app.admin.restoring(Path(backups[turn % 2])) as restore:
                 restore.apply()
         print(name, flush=True)
 

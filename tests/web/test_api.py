@@ -12,7 +12,6 @@ import pytest
 from edgeface import EdgefaceError
 from edgeface.demo.scene import photo_path
 from edgeface.web import server
-from edgeface.web.login import set_password
 from tools.harness.stage import EMPTY, FIVE, TEN, jpeg, portrait
 from tools.harness.waiting import eventually
 
@@ -48,8 +47,8 @@ class Client:
 
 
 @pytest.fixture
-def site(serve, database, monkeypatch):
-    set_password(database, PASSWORD)
+def site(serve, admin, monkeypatch):
+    admin.accounts.set_password(PASSWORD)
     apps, create = [], server.create_app
     monkeypatch.setattr(
         server, "create_app", lambda context: apps.append(create(context)) or apps[0]
@@ -105,13 +104,13 @@ def test_the_kiosk_is_for_this_machine_only(site):
         assert site.client("GET", path, X_Forwarded_For="192.0.2.7")[0] == 403
 
 
-def test_guessing_is_slowed_and_a_new_password_ends_sessions(site, database):
+def test_guessing_is_slowed_and_a_new_password_ends_sessions(site, admin):
     site.client.log_in()
     assert (
         "HttpOnly" in site.client.last_headers["Set-Cookie"]
         and "Strict" in site.client.last_headers["Set-Cookie"]
     )
-    set_password(database, "another long one")
+    admin.accounts.set_password("another long one")
     assert site.client("GET", "/api/people")[0] == 401
     assert [site.client("POST", "/session", {"password": "guess"})[0] for _ in range(6)] == [
         401

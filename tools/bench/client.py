@@ -2,17 +2,15 @@
 
 import http.client
 import json
-from contextlib import closing
 
-from edgeface.store.database import Database
-from edgeface.web.login import set_password
+from edgeface import Config, Edgeface
 
 PASSWORD = "a long password"
 
 
 def set_password_of(data_dir):
-    with closing(Database(data_dir)) as database:
-        set_password(database, PASSWORD)
+    with Edgeface(Config(data_dir=data_dir)) as app:
+        app.admin.accounts.set_password(PASSWORD)
 
 
 class Client:

@@ -11,7 +11,7 @@ from edgeface.demo.scene import photo_path
 from edgeface.events import new_event, timestamp
 from edgeface.store.database import Database
 from edgeface.store.history import History
-from edgeface.store.people import People, new_person
+from edgeface.store.people import People, Person
 from edgeface.store.samples import Samples
 
 
@@ -29,7 +29,9 @@ def crowd(config, count):
             return np.append(vector / np.linalg.norm(vector), 0).astype(np.float32).tobytes()
 
         for number in range(1, count):
-            person = People(database).save(new_person(f"Person {number}"))
+            person = People(database).save(
+                Person.new(f"Person {number}", created=first.created, group_ids=first.group_ids)
+            )
             Samples(database).add(person.id, sample, {m: template(w) for m, w in widths.items()})
 
 

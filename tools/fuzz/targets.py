@@ -9,21 +9,25 @@ import json
 import shutil
 import sqlite3
 import time
-from concurrent.futures import Executor
 from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime
+from types import SimpleNamespace
 
 import msgspec
 
 from edgeface import Config, Edgeface, EdgefaceError, load_config
+from edgeface.access.policy import Credential
 from edgeface.access.rules import Rules
+from edgeface.admin.actor import DAEMON
 from edgeface.admin.reports import attendance, events_csv
 from edgeface.admin.roster import import_roster
+from edgeface.admin.service import Admin
 from edgeface.bundle import CALIBRATION_FILE, MANIFEST_FILE, MODEL_FILE, SHIPPED, write_model
 from edgeface.capture.photo import read_photo
 from edgeface.config import decode_text
 from edgeface.demo.scene import photo_path
 from edgeface.events import new_event
+from edgeface.faults import Faults
 from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models
 from edgeface.matchers import registry
@@ -31,11 +35,14 @@ from edgeface.matchers.install import install_bundle
 from edgeface.mqtt.commands import Command, Commands
 from edgeface.mqtt.topics import Message, Topics
 from edgeface.store import backup
+from edgeface.store.audit import Audit
 from edgeface.store.database import FILE_NAME, Database
+from edgeface.store.groups import Groups
 from edgeface.store.history import EventFilter, History
-from edgeface.store.people import People, new_person
-from edgeface.store.records import Record, read_record
-from edgeface.store.shared import Shared
+from edgeface.store.people import People, Person
+from edgeface.sync.format_1 import OldRecord, read_old_record
+from edgeface.sync.records import Record, read_record
+from edgeface.sync.replica import Replica
 from tools.fuzz.mutations import ODD_SCALARS, ODD_TEXTS, altered, damaged, flipped
 
 _CONFIG = b"""device = "porch"
@@ -66,9 +73,17 @@ Six;none;;31 Jan 2031;yes
 """
 
 
+def _config_of(folder):
+    return Config(device="porch", data_dir=folder)
+
+
+def _admin(database):
+    return Admin(_config_of(database.folder), database, DAEMON)
+
+
 def _fill(folder):
     """A small site with a little of everything."""
-    with Edgeface(Config(data_dir=folder)) as app:
+    with Edgeface(_config_of(folder)) as app:
         five = app.enroll("Five", photo_path(5, 1)).person
         app.enroll("Six", photo_path(6, 1))
         app.set_group("Staff", "Mon-Fri 08:00-18:00")
@@ -76,7 +91,6 @@ def _fill(folder):
     database = Database(folder, survive_power_loss=False)
     event = new_event("porch", "identified", person=five.id, name="Five", score=0.9)
     History(database).append([event], unsent=False)
-    Shared(database).note_local_edits()
     return database
 
 
@@ -91,15 +105,16 @@ def _copy_of(database):
 def _assert_works(database, matcher):
     """Here even an EdgefaceError is a failure."""
     try:
-        rules, history, shared = Rules(database), History(database), Shared(database)
+        admin, history = _admin(database), History(database)
+        rules = Rules(database, admin.doors.own_id, lambda: datetime.now(UTC))
         for person in rules.people.all():
-            rules.refusal(person, datetime.now(UTC))
+            rules.decide(person.id, {Credential.FACE})
             msgspec.json.encode(person.public())
-        rules.groups.member_counts()
+        admin.groups.describe(Groups(database).all())
+        list(Audit(database).oldest_first())
         attendance(history, EventFilter())
         list(events_csv(event for _, event in history.oldest_first(EventFilter())))
-        shared.note_local_edits()
-        msgspec.msgpack.encode([shared.record(key) for key in shared.fingerprints()])
+        msgspec.msgpack.encode(list(Replica(database).records()))
         Gallery(database, [matcher]).complete()
     except EdgefaceError as error:
         raise AssertionError(f"accepted, and then: {error}") from error
@@ -116,18 +131,15 @@ def config(folder):
     yield attempt
 
 
-class _AtOnce(Executor):
-    def submit(self, job, *arguments):
-        job(*arguments)
-
-
 @contextmanager
 def commands(folder):
     key, topic, unlocks, replies = "a key for commands", Topics("porch").command, [], []
 
     def attempt(rng):
-        receiver = Commands("porch", key, database, replies.append, lambda: unlocks.append(1))
-        receiver._worker = _AtOnce()
+        receiver = Commands(
+            _config_of(folder), key, database, replies.append, unlocks.append, Faults(None)
+        )
+        receiver._worker = SimpleNamespace(put=receiver._obey)
         unlocks.clear()
         replies.clear()
         verb = rng.choice(("list", "suspend", "resume", "remove", "unlock"))
@@ -150,27 +162,37 @@ def commands(folder):
 @contextmanager
 def records(folder):
     def attempt(rng):
-        sound = rng.choice(every)
+        sound, is_old = rng.choice([*((r, False) for r in every), *((r, True) for r in old)])
         content = rng.choice((msgspec.msgpack.encode(altered(rng, sound)),) * 3 + (None,))
-        record = read_record(content or damaged(rng, msgspec.msgpack.encode(sound)))
+        content = content or damaged(rng, msgspec.msgpack.encode(sound))
+        taken = read_old_record(content)[1] if is_old else [read_record(content)]
         with _copy_of(rng.choice((database, other))) as copy:
-            doomed = People(copy).save(new_person("Doomed"))
-            others = [msgspec.convert(r, Record) for r in every if r is not sound]
-            Shared(copy).merge([record, *others, Record(f"person/{doomed.id}", erased=True)])
+            doomed = People(copy).save(Person.new("Doomed"))
+            others = [read_record(msgspec.msgpack.encode(r)) for r in every if r is not sound]
+            Replica(copy).merge([*taken, *others, Record(f"erased/{doomed.id}")])
             assert not People(copy).named("Doomed"), "a bad record held up an erasure"
             _assert_works(copy, matcher)
 
     with closing(_fill(folder / "one")) as database, closing(Database(folder / "other")) as other:
-        matcher, shared = registry.load_matcher(folder, "mlpg"), Shared(database)
-        every = [msgspec.structs.asdict(shared.record(key)) for key in shared.fingerprints()]
-        for record in every:  # Later than what is stored, so that it is news.
-            record["fields"] = {k: (at + 1, value) for k, (at, value) in record["fields"].items()}
+        matcher = registry.load_matcher(folder, "mlpg")
+        every = msgspec.msgpack.decode(msgspec.msgpack.encode(list(Replica(database).records())))
+        for edit in (e for r in every for edits, _ in r.get("fields", {}).values() for e in edits):
+            edit[0] += 1  # Not what is stored, so that it is news.
+        values = {"name": "Old", "created": "", "suspended": False, "groups": ["Staff"]}
+        values |= {"valid_from": None, "valid_until": "2031-01-31", "pin_hash": None}
+        old = [
+            msgspec.structs.asdict(OldRecord(key, {name: (9, v) for name, v in fields.items()}))
+            for key, fields in (
+                (f"person/{People(database).get('Six').id}", values),
+                ("group/staff", {"name": "Staff", "schedule": "Mon"}),
+            )
+        ]
         yield attempt
 
 
 def _with_an_odd_cell(rng, path):
     with closing(sqlite3.connect(path, isolation_level=None)) as link:
-        table = rng.choice(("people", "samples", "templates", "groups", "events", "shared"))
+        table = rng.choice(("people", "samples", "templates", "groups", "events", "doors", "audit"))
         column = rng.choice(link.execute(f"PRAGMA table_info({table})").fetchall())[1]
         sql = f"UPDATE {table} SET {column} = ? WHERE rowid = (SELECT min(rowid) FROM {table})"
         with contextlib.suppress(sqlite3.Error):
@@ -194,7 +216,8 @@ def backups(folder):
             file.write_bytes(content + hashlib.sha256(content).digest())
         with _copy_of(database) as copy:
             try:
-                with backup.open_backup(copy, file) as found:
+                with _admin(copy).restoring(file) as found:
+                    found.plan()
                     found.apply()
             except EdgefaceError:
                 assert People(copy).all() == People(database).all(), "refused, but changed"
@@ -237,7 +260,7 @@ def bundles(folder):
 def rosters(folder):
     def attempt(rng):
         with _copy_of(database) as copy:
-            import_roster(copy, decode_text(damaged(rng, _ROSTER), "roster", 10**6))
+            import_roster(_admin(copy), decode_text(damaged(rng, _ROSTER), "roster", 10**6))
             _assert_works(copy, matcher)
 
     with closing(_fill(folder)) as database:

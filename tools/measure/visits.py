@@ -21,7 +21,7 @@ def hear(config, video):
         watcher = Subscriber(broker)
         with Daemon(config.with_overrides(str(video), broker.url)) as daemon:
             daemon.outputs.add_sink(
-                lambda entry: reached_s.update({entry.event.id: daemon.source.now_s()})
+                lambda entry: reached_s.update({entry.event.id: daemon.main.source.now_s()})
             )
             daemon.run(threading.Event())
         verdicts = watcher.settle().records("/event", "identified", "unknown")

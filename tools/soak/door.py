@@ -124,7 +124,7 @@ def main():
     source = None if config.camera.source else ScriptedSource(script)
     with Daemon(config, lambda event: say(event.to_json()), source) as daemon:
         if source:
-            source.start(daemon.faults)
+            source.start(daemon.main.faults)
         threading.Thread(target=obey, args=(script, stop), daemon=True).start()
         daemon.run(stop)
 

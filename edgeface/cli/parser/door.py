@@ -15,6 +15,7 @@ def add_door(commands: Any) -> None:
     for command in (change, remove):
         command.add_argument("name", metavar="NAME")
     change.add_argument("schedule", metavar="SCHEDULE", help='such as "Mon-Fri 08:00-18:00"')
+    change.add_argument("--doors", metavar="A,B", help="or all; a new group has this door")
 
     actions = subcommands(add_command(commands, "door", "", "the relay and the door's clock"))
     add_command(actions, "lock", "door:lock", "switch the relay off, while the daemon is stopped")

@@ -24,7 +24,7 @@ def add_people(commands: Any) -> None:
     state = change.add_mutually_exclusive_group()
     state.add_argument("--suspend", dest="suspended", action="store_const", const=True)
     state.add_argument("--resume", dest="suspended", action="store_const", const=False)
-    change.add_argument("--groups", metavar="A,B", help="or none, which allows any hour")
+    change.add_argument("--groups", metavar="A,B", help="or none, which leaves no access")
     change.add_argument("--valid-from", metavar="DATE", help="the first day, or none")
     change.add_argument("--valid-until", metavar="DATE", help="the last day, or none")
     change.add_argument(

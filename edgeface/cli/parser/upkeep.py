@@ -16,6 +16,11 @@ def add_upkeep(commands: Any) -> None:
     add_flag(log, "--csv", "print CSV for a spreadsheet")
     add_flag(log, "--attendance", "each person's first and last sighting on each day")
 
+    audit = add_command(commands, "audit", "audit:audit", "show who changed what, and when")
+    audit.add_argument("--person", metavar="NAME", help="only changes to them")
+    audit.add_argument("--since", metavar="WHEN", help="as for log")
+    add_flag(audit, "--csv", "print CSV for a spreadsheet")
+
     backup = add_command(
         commands, "backup", "backup:backup", "save people, rules and the log to a file"
     )
@@ -27,6 +32,7 @@ def add_upkeep(commands: Any) -> None:
         add_flag(command, "--yes", "do not ask for confirmation")
     add_flag(backup, "--encrypt", "ask for a passphrase, or read one from stdin")
     add_flag(restore, "--with-erased", "also bring back people who were erased since")
+    add_flag(restore, "--lift-restrictions", "also give back access and PINs taken away since")
 
     doctor = add_command(
         commands, "doctor", "doctor:doctor", "check this installation, and time it"

@@ -36,13 +36,13 @@ function press(key) {
   if (key === "erase" || key === "backspace") type(pin.slice(0, -1));
   if (key === "enter" && pin) {
     const headers = { "Content-Type": "application/json" };
-    fetch("/kiosk/pin", { method: "POST", headers, body: JSON.stringify({ pin }) }).catch(() => {});
+    fetch(`/kiosk/pin${location.search}`, { method: "POST", headers, body: JSON.stringify({ pin }) }).catch(() => {});
     type("");
   }
 }
 
 async function get(path) {
-  const response = await fetch(path, { signal: AbortSignal.timeout(3000) });
+  const response = await fetch(path + location.search, { signal: AbortSignal.timeout(3000) });
   if (!response.ok) throw new Error(response.statusText);
   return response.json();
 }
@@ -61,7 +61,7 @@ document.onkeydown = (event) => {
   if (event.key === "Enter") event.preventDefault();
   press(event.key.toLowerCase());
 };
-showLive(part("view"), "/kiosk/frame.jpg", () => !["idle", "pin"].includes(document.body.dataset.screen));
+showLive(part("view"), `/kiosk/frame.jpg${location.search}`, () => !["idle", "pin"].includes(document.body.dataset.screen));
 
 for (;;) {
   try {

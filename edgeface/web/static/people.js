@@ -24,14 +24,17 @@ export async function people() {
 export async function person(id) {
   const [who, { groups }] = await Promise.all([api("GET", `/api/people/${id}`), api("GET", "/api/groups")]);
   const save = async (values, element) => {
-    await api("PATCH", `/api/people/${id}`, {
+    const typed = {
       name: values.name,
       suspended: Boolean(values.suspended),
-      groups: new FormData(element).getAll("group"),
+      groups: new FormData(element).getAll("group").sort(),
       valid_from: values.valid_from || null,
       valid_until: values.valid_until || null,
-      pin: values.no_pin ? null : values.pin || undefined,
-    });
+    };
+    // Only what was edited here is sent, so that an old page undoes nothing.
+    const edited = Object.keys(typed).filter((key) => JSON.stringify(typed[key]) !== JSON.stringify(who[key]));
+    const pick = (from) => Object.fromEntries(edited.map((key) => [key, from[key]]));
+    await api("PATCH", `/api/people/${id}`, { ...pick(typed), was: pick(who), pin: values.no_pin ? null : values.pin || undefined });
     toast("Saved.");
     refresh();
   };
@@ -52,7 +55,7 @@ export async function person(id) {
         make(".fields", {},
           field("Valid from", { name: "valid_from", type: "date", value: who.valid_from ?? "" }),
           field("Valid until", { name: "valid_until", type: "date", value: who.valid_until ?? "" })),
-        make("div", {}, make("small", {}, "Groups. Someone in none may enter at any hour."),
+        make("div", {}, make("small", {}, "Groups. Someone in none cannot enter."),
           groupNames.map((name) => check(name, { name: "group", value: name, checked: who.groups.includes(name) }))),
         field(who.has_pin ? "New PIN (one is set)" : "PIN (optional)", pin),
         who.has_pin && check("Remove the PIN", { name: "no_pin" }),
@@ -74,7 +77,7 @@ export async function enrol(id) {
   const view = make("img.live", { alt: "" });
   const advice = make("p.quiet", {}, "Photos may be up to 40 MB each.");
   async function send(route, label, file) {
-    const options = query({ name: name.control.value, force: twin.control.checked });
+    const options = query({ ...(known ? { person: id } : { name: name.control.value }), force: twin.control.checked });
     try {
       if (file?.size > 40e6) throw new Error("it is larger than 40 MB");
       const done = await api("POST", `/api/${route}?${options}`, file);

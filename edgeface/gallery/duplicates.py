@@ -1,0 +1,52 @@
+"""Finds one person whom two doors each enrolled: the same name, and the same face."""
+
+import itertools
+
+import numpy as np
+
+from edgeface.admin.service import Admin
+from edgeface.gallery.crops import to_shot
+from edgeface.identity.index import Index
+from edgeface.identity.recogniser import Models
+from edgeface.store.people import People, Person
+from edgeface.store.samples import Samples
+
+_MOST_PHOTOS = 5  # Of each.
+_MOST_NAMESAKES = 10
+
+
+class Duplicates:
+    """Two faces under one name stay two people, and so do two with different external ids."""
+
+    def __init__(self, admin: Admin, models: Models) -> None:
+        self._admin = admin
+        self._people, self._samples = People(admin.database), Samples(admin.database)
+        self._judge = models.matchers[-1]
+        self._budget = admin.config.recognition.false_accept_rate
+        self._compared: set[tuple[str, int, str, int]] = set()
+
+    def merge_all(self) -> None:
+        for ids in self._people.namesakes():
+            people = filter(None, map(self._people.with_id, ids[:_MOST_NAMESAKES]))
+            for one, other in itertools.combinations(people, 2):
+                pair = one.id, one.samples, other.id, other.samples
+                if pair not in self._compared and self._is_one_person(one, other):
+                    self._admin.people.merge(one.id, other.id)
+                    break  # The others are looked at again once the gallery has followed.
+                self._compared.add(pair)
+
+    def _is_one_person(self, one: Person, other: Person) -> bool:
+        if len({one.external_id, other.external_id} - {None}) > 1:
+            return False
+        if not (one.samples and other.samples):
+            return False
+        ours, theirs = (
+            [
+                self._judge.template(to_shot(sample))
+                for sample in list(self._samples.of(p.id).values())[: min(p.samples, _MOST_PHOTOS)]
+            ]
+            for p in (one, other)
+        )
+        index = Index([one.id] * len(ours), np.array(ours))
+        threshold = index.threshold(self._judge.calibration, self._budget, len(theirs))
+        return any(index.above(template, threshold) for template in theirs)

@@ -1,0 +1,203 @@
+"""A camera, with or without a door, and the loop that watches it."""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import Unpack
+
+from edgeface.access.policy import Credential
+from edgeface.access.terminal import Terminal, missing_proof
+from edgeface.admin.actor import Actor
+from edgeface.admin.service import Admin
+from edgeface.capture.frame import EndOfVideo, Frame, Source
+from edgeface.capture.sources import open_source
+from edgeface.config import Config
+from edgeface.errors import EdgefaceError, explain
+from edgeface.events import Details, EventType
+from edgeface.faults import Faults
+from edgeface.gallery.gallery import Gallery
+from edgeface.identity.pipeline import Pipeline
+from edgeface.identity.recogniser import Models, Recogniser
+from edgeface.identity.visits import Visit, Visits
+from edgeface.mqtt.publisher import Publisher
+from edgeface.runtime.outputs import Outputs
+from edgeface.runtime.state import AttemptState, StationState, VisitState
+from edgeface.runtime.view import FRAME_EVERY_S, LiveView
+from edgeface.store.database import Database
+
+_HICCUP_S = 1.2
+_AFTER_FAILURE_S = 1.0
+_MOST_COMMANDS = 1000
+_SNAPSHOT_PX, _SNAPSHOT_SPANS = 256, 5
+
+Command = Callable[[float], object]  # Takes the station's time.
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SharedParts:
+    """What all the stations of one daemon use."""
+
+    config: Config
+    models: Models
+    gallery: Gallery
+    outputs: Outputs
+    lookups: Database  # For quick reads only: no frame loop may queue behind a write.
+    database: Database
+
+
+class Station:
+    """Its visits and attempts belong to the thread in `run`. Others read `state`, and `send`."""
+
+    def __init__(self, config: Config, shared: SharedParts, source: Source | None = None) -> None:
+        """`config` is one of `Config.each_station`."""
+        self.name, self.config = config.device, config
+        self.state = StationState()
+        self.view = LiveView()
+        self.stepped_s = time.monotonic()  # When the loop last made progress.
+        self.emit = shared.outputs.emitter(self.name)
+        prefix = f"{self.name}: " if shared.config.stations else ""
+        self.faults = Faults(self.emit, shared.outputs.faults, prefix)
+        self._shared = shared
+        self._commands: deque[Command] = deque(maxlen=_MOST_COMMANDS)
+        self._frame_s = -math.inf
+        self._last_visits: list[Visit] = []
+        settings = config.recognition
+        recogniser = Recogniser(shared.models, shared.gallery.indexes, settings.false_accept_rate)
+        with ExitStack() as parts:
+            self.publisher = self._new_publisher() if config.mqtt.url else None
+            parts.callback(self.close_publisher, 0)
+            self.source = parts.enter_context(
+                closing(source or open_source(config.camera, self.faults))
+            )
+            self.door = self._new_door(recogniser)
+            parts.pop_all()
+        leaving = self.door.access.leaving if self.door else lambda _: None
+        self._visits = Visits(
+            recogniser, self._emit_of_visit, settings.leave_after_s, bool(self.door), leaving
+        )
+        self._pipeline = Pipeline(shared.models, self._visits)
+
+    def run(self, stop: threading.Event, on_step: Callable[[], None] = lambda: None) -> None:
+        """Until `stop` is set or the video ends."""
+        try:
+            while not stop.is_set():
+                try:
+                    self._step(self.source.read(self._next_due_s()))
+                except EndOfVideo:
+                    return
+                except Exception as error:
+                    if not self.source.is_live:
+                        raise
+                    # The exit button and the other stations must outlive it.
+                    log.debug("A step failed.", exc_info=True)
+                    self.faults.report("camera", explain(error, "Watching the camera"), "loop")
+                    stop.wait(_AFTER_FAILURE_S)
+                self.stepped_s = time.monotonic()
+                on_step()
+        finally:
+            self.stepped_s = math.inf
+            self._visits.close_all()
+            self._publish_state()
+
+    def send(self, command: Command) -> None:
+        """Have it run on the station's thread, before the next look."""
+        self._commands.append(command)
+
+    def reconsider(self, newcomers: set[str]) -> None:
+        self.send(lambda _: self._visits.reconsider(newcomers))
+
+    def unlock(self, actor: Actor) -> None:
+        """From any thread, so that it works while recognition hangs."""
+        admin = Admin(self.config, self._shared.database, actor)
+        admin.require_everything()
+        if self.door is None:
+            raise EdgefaceError("There is no [door] section in the config.")
+        self.door.unlock(Credential.COMMAND if actor.via == "mqtt" else Credential.ADMINISTRATOR)
+        admin.note_if_possible("door.unlock")
+
+    def close(self) -> None:
+        with closing(self.source):
+            if self.door:
+                self.door.close()
+
+    def close_publisher(self, patience_s: float) -> None:
+        if self.publisher:
+            self.publisher.close(patience_s)
+
+    def _new_publisher(self) -> Publisher:
+        outputs, database = self._shared.outputs, self._shared.database
+        publisher = Publisher(
+            self.config, database, outputs.journal, self.emit, self.faults, self.unlock
+        )
+        outputs.add_sink(publisher.publish)
+        return publisher
+
+    def _new_door(self, recogniser: Recogniser) -> Terminal | None:
+        config, lookups = self.config, self._shared.lookups
+        if config.door is None:
+            return None
+        if problem := missing_proof(config.door, recogniser.has_sface, bool(config.web), lookups):
+            log.warning("%s", problem)
+        door = Terminal(
+            config, config.door, self.source, recogniser, lookups, self.emit, self.faults
+        )
+        door.access.has_display = self.view.has_kiosk
+        return door
+
+    def _next_due_s(self) -> float:
+        if self.view.is_watched and self.view.frame:
+            return min(self._next_look_s(), self.view.frame.time_s + FRAME_EVERY_S)
+        return self._next_look_s()
+
+    def _next_look_s(self) -> float:
+        needs_every_frame = self.door and self.door.access.is_prompting
+        return -math.inf if needs_every_frame else self._pipeline.next_due_s
+
+    def _step(self, frame: Frame | None) -> None:
+        now_s = frame.time_s if frame else self.source.now_s()
+        while self._commands:
+            self._commands.popleft()(now_s)
+        if frame:
+            self._frame_s = now_s
+        elif now_s - self._frame_s < _HICCUP_S:  # A late frame does not mean that the faces went.
+            return
+        if frame and self.config.web:
+            self.view.offer(frame)
+            if now_s < self._next_look_s():
+                return
+        self._pipeline.step(frame, now_s)
+        if self.door:
+            self.door.step(self._visits.open, now_s)
+        self._publish_state()
+        self.faults.clear("camera", "loop")
+
+    def _publish_state(self) -> None:
+        visit, access = self._visits.nearest(), self.door.access if self.door else None
+        attempt = access.attempts.get(visit.id) if access and visit else None
+        waiting = access.awaiting_pin if access else None
+        self.state = StationState(
+            VisitState.of(visit) if visit else None,
+            AttemptState.of(attempt) if attempt else None,
+            AttemptState.of(waiting) if waiting else None,
+        )
+        self._last_visits = self._visits.open.copy()
+        if self.publisher:
+            self.publisher.set_occupied(visit is not None)
+
+    def _emit_of_visit(self, type: EventType, /, **details: Unpack[Details]) -> None:
+        if self.publisher and self.config.mqtt.snapshots and type in ("identified", "unknown"):
+            # Someone who is decided as they leave is no longer among the open visits.
+            for visit in {*self._visits.open, *self._last_visits}:
+                if visit.id == details.get("visit"):
+                    frame, place = visit.probe.frame, visit.probe.face.place
+                    self.publisher.hold_snapshot(
+                        visit.id, place.crop(frame.bgr, _SNAPSHOT_PX, _SNAPSHOT_SPANS)
+                    )
+        self.emit(type, **details)

@@ -1,0 +1,1 @@
+"""People and rules as records that the doors of a site merge."""
