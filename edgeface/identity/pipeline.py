@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from edgeface.capture.frame import Frame
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import Visits
@@ -12,18 +14,30 @@ _RESTING_S = 0.095
 
 
 class Pipeline:
+    """Finds and follows the faces of one camera, and keeps its visits up to date."""
+
     def __init__(self, models: Models, visits: Visits) -> None:
         self.visits = visits
         self.next_due_s = -math.inf  # Frames before this time need not be looked at.
         self._models = models
         self._tracker = Tracker(models.finder)
+        self._last: Frame | None = None
+        self._was_silent = False
 
     def step(self, frame: Frame | None, now_s: float) -> None:
         """With no frame, time still passes."""
-        if frame is None:
+        # A frozen camera that is opened again sends its old picture, which is no new visit.
+        self._was_silent = frame is None or (self._was_silent and is_repeat(frame, self._last))
+        if frame is None or self._was_silent:
             self.visits.step({}, now_s)
             return
+        self._last = frame
         faces = self._tracker.step(frame, now_s)
         probes = {track: Probe(self._models, frame, face) for track, face in faces.items()}
         self.visits.step(probes, now_s)
         self.next_due_s = now_s + (0 if self.visits.wants_next_frame else _RESTING_S)
+
+
+def is_repeat(frame: Frame, before: Frame | None) -> bool:
+    """A working sensor's noise alters some pixels of every frame."""
+    return before is not None and np.array_equal(frame.given[::8, ::8], before.given[::8, ::8])

@@ -12,15 +12,23 @@ from edgeface.identity.index import Match
 from edgeface.identity.recogniser import Probe, Recogniser
 from edgeface.vision.shot import MOST_YAW_DEG, Flaw
 
-SAME_FACE = 0.6  # The cosine of two signatures.
+# Cosines of two signatures. Between the two, a turned head cannot be told from another face.
+SAME_FACE, _ANOTHER_FACE = 0.6, 0.12
 _CHECK_EVERY_S = 0.39
+_CHECK_EVERY_DEG = 10  # Views this close still match, so a turn is followed link by link.
 _STRIKES = 2  # Looks in a row that show another face, before the visit is split.
 _NEARBY_SPANS = 3.0
 # A face that was never usable is reported only if it was near, and facing the camera, for this long.
 _GLIMPSE_S = 1.0
 
 
+def _pose(probe: Probe) -> complex:
+    return complex(probe.face.yaw_deg, probe.face.pitch_deg)
+
+
 class Visit:
+    """One face's stay in front of the camera."""
+
     def __init__(self, evidence: Evidence, probe: Probe, now_s: float) -> None:
         self.id = uuid.uuid4().hex[:16]
         self.verdict: Match | None = None
@@ -35,7 +43,9 @@ class Visit:
         self.strikes = 0
         self.evidence = evidence
         self.newcomers: set[str] = set()
-        self._signatures: deque[Floats] = deque(maxlen=8)
+        self.looked_pose = 0j
+        self._first_pose = 0j
+        self._signatures: deque[Floats] = deque(maxlen=12)
 
     @property
     def person(self) -> str | None:
@@ -45,7 +55,14 @@ class Visit:
         """None until this visit has shown a usable face."""
         return max((float(seen @ probe.signature) for seen in self._signatures), default=None)
 
+    def may_have_turned(self, probe: Probe) -> bool:
+        """The face is turned further away than it was at first, and is not wholly unlike."""
+        is_turned = abs(_pose(probe)) >= abs(self._first_pose) + _CHECK_EVERY_DEG
+        return is_turned and (self.likeness(probe) or 0.0) >= _ANOTHER_FACE
+
     def remember(self, probe: Probe) -> None:
+        if not self._signatures:
+            self._first_pose = _pose(probe)
         if len(self._signatures) == self._signatures.maxlen:
             del self._signatures[2]  # The first two stay: they earned the verdict.
         self._signatures.append(probe.signature)
@@ -53,6 +70,8 @@ class Visit:
 
 
 class Visits:
+    """The open visits of one camera."""
+
     def __init__(
         self,
         recogniser: Recogniser,
@@ -124,7 +143,7 @@ class Visits:
         visit = None
         if self._waiting() and not probe.flaw:
             visit = self._most_alike(probe)
-            near = [visit for visit in near if visit.likeness(probe) is None]
+            near = [v for v in near if v.likeness(probe) is None or v.may_have_turned(probe)]
         visit = visit or max(near, key=lambda visit: visit.seen_s, default=None)
         if visit is None:
             visit = Visit(Evidence(self._recogniser, self._confirm_all), probe, now_s)
@@ -142,16 +161,19 @@ class Visits:
             visit.facing_s += now_s - visit.seen_s
         visit.probe, visit.seen_s = probe, now_s
         attempt_due = visit.verdict is None and visit.evidence.is_due(probe.face.place.span, now_s)
-        if not (attempt_due or visit.strikes or now_s - visit.looked_s >= _CHECK_EVERY_S):
+        has_turned = abs(_pose(probe) - visit.looked_pose) >= _CHECK_EVERY_DEG
+        is_check_due = has_turned or visit.strikes or now_s - visit.looked_s >= _CHECK_EVERY_S
+        if not (attempt_due or is_check_due):
             return
-        visit.looked_s, visit.flaw = now_s, probe.flaw
+        visit.looked_s, visit.looked_pose, visit.flaw = now_s, _pose(probe), probe.flaw
         if visit.flaw:
             visit.same_face = False
             return
         likeness = visit.likeness(probe)
         if likeness is not None and likeness < SAME_FACE:
             visit.same_face = False
-            visit.strikes += 1
+            # In doubt the visit goes on, but this face earns no name and is not remembered.
+            visit.strikes = 0 if visit.may_have_turned(probe) else visit.strikes + 1
             if visit.strikes >= _STRIKES:  # Another face has the track, and starts from nothing.
                 visit.track, visit.strikes = None, 0
             return

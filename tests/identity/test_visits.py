@@ -15,10 +15,13 @@ from tools.harness.clips import watch
 from tools.harness.stage import EMPTY, FIVE, SIX, STRANGER, film, portrait
 
 
-def face(who, mlpg=None, sface=None, flaw=None, span=40, x=300):
-    signature = np.eye(26)[ord(who) - ord("a")]
+def face(who, mlpg=None, sface=None, flaw=None, span=40, x=300, yaw=0, likeness=1.0):
+    """Its signature has that cosine with the same letter's plain one."""
+    signature = (
+        np.eye(27)[ord(who) - ord("a")] * likeness + np.eye(27)[26] * (1 - likeness**2) ** 0.5
+    )
     return SimpleNamespace(
-        face=SimpleNamespace(place=Placement(complex(x, 200), span), yaw_deg=0),
+        face=SimpleNamespace(place=Placement(complex(x, 200), span), yaw_deg=yaw, pitch_deg=0),
         signature=signature, flaw=flaw, quality=span, mlpg=mlpg, sface=sface,
     )  # fmt: skip
 
@@ -102,6 +105,27 @@ def test_a_face_that_takes_over_a_track_starts_from_nothing():
         UNKNOWN[1],
         NAMED_A[1],
     ]
+
+
+@pytest.mark.parametrize("track", [1, 2])
+def test_a_wide_turn_is_one_visit_even_if_the_track_breaks(track):
+    story = Story().play(1, A).play(6, face("a", yaw=35, likeness=0.3), track=track)
+    assert not story.visits.nearest().same_face
+    assert (story.play(1, A, track=track).end(), story.calls) == (NAMED_A, ["mlpg"])
+
+
+def test_a_turned_face_inherits_no_name():
+    unlike = Story().play(1, A).play(5, face("x", yaw=35)).end()
+    assert sorted(unlike, key=str) == sorted(NAMED_A + UNKNOWN, key=str)
+    alike = Story().play(1, A).play(3, face("a", yaw=35, likeness=0.4))
+    assert not alike.visits.nearest().same_face
+    assert alike.play(5, face("a", likeness=0.4)).visits.nearest().person is None
+
+
+def test_a_frozen_camera_that_is_opened_again_makes_no_new_visits(config, members):
+    clip = film(*[(portrait(FIVE, 6), 1), (None, 3)] * 3, (portrait(SIX, 6), 1))
+    named = [event.name for _, event in watch(config, clip) if event.type == "identified"]
+    assert named == ["Five", "Six"]
 
 
 def test_two_faces_that_swap_tracks_stay_two_visits():

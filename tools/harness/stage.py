@@ -65,7 +65,8 @@ class Stage:
 
     def __init__(self):
         self._queue = [EMPTY]
-        self.is_hung = False
+        self.is_hung = self.is_frozen = False
+        self._count = 0
 
     def show(self, *pictures):
         self._queue = list(pictures)
@@ -78,7 +79,11 @@ class Stage:
             time.sleep(0.02)
         time.sleep(max(not_before_s - self.now_s(), 0.02))
         queue = self._queue
-        return Frame.of(queue.pop(0) if queue[1:] else queue[0], self.now_s())
+        picture = (queue.pop(0) if queue[1:] else queue[0]).copy()
+        if not self.is_frozen:  # As much of a sensor's noise as tells it from a frozen one.
+            self._count += 1
+            picture[0, 0] = self._count % 256
+        return Frame.of(picture, self.now_s())
 
     def close(self):
         pass
