@@ -1,21 +1,25 @@
 """Tells a turning head from a moving picture of one, by the parallax of the nose.
 
 A sheet, however it is moved or bent, keeps one straight line through the nose; a head keeps none.
-Only image motion is used: a landmark model imagines depth in a tilted photo.
+The landmarks' yaw only says when to measure. It is no evidence: the model imagines depth in a photo.
 """
 
+from collections import deque
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Generic, Protocol, TypeVar
 
 import cv2
 import numpy as np
 
-from edgeface.arrays import Floats, Picture
+from edgeface.arrays import Floats, Picture, Points
+from edgeface.capture.frame import Frame
 from edgeface.vision.geometry import log_luma
 from edgeface.vision.landmarks import NOSE, Face
 
-_SIDE_PX, _SPAN_PX = 128, 40
-_MIDDLE = (_SIDE_PX - 1) / 2
-_RING = np.exp(2j * np.pi * np.arange(16) / 16) * 20
+_SIDE_PX, _SPAN_PX = 84, 35
+_MIDDLE = (_SIDE_PX - 1) * (0.5 + 0.5j)
 # Brows, eyes' corners, cheeks and mouth's corners, in spans: all but the nose.
 _OUTER = np.array(
     [complex(side * x, y) for side in (-1, 1) for x, y in (
@@ -23,130 +27,109 @@ _OUTER = np.array(
         (0.6, -0.2), (0.62, 0.15), (0.42, 0.55), (0.15, 0.7),
     )]
 )  # fmt: skip
+# A point just above the nose's tip, then the two ends of each of eight lines through it.
+_ANGLES = np.arange(16) * np.pi / 8
+_LINES = np.append(0, 0.43 * np.cos(_ANGLES) + 0.68j * np.sin(_ANGLES)) - 0.08j
 
-THRESHOLD = 0.021  # In spans.
-_FRAMES_TO_PASS = 2
-_LEAST_STEPS = 3
-_LARGEST_STEP = 0.6  # Of the parallax reached: swapping two photos makes it all in one step.
-_MOST_MISSES = 3
-_RETURN_PX = 2.0
-_LEAST_CORRELATION = 0.6
+THRESHOLD = 0.024  # In spans.
+_STEP_DEG = 1.5
+_LEAST_TURN_DEG = 4.0
+_MOST_STEPS = 11
+# Swapping two photos makes a whole turn in one step, so the other steps must show some of it.
+_LEAST_REST, _LEAST_REST_DEG = 0.008, 1.5
+
+
+class Sighting(Protocol):
+    frame: Frame
+    face: Face
+
+
+S = TypeVar("S", bound=Sighting)
 
 
 @dataclass(frozen=True)
-class _View:
-    picture: Picture
-    nose: complex
+class Turn(Generic[S]):
+    """A movement that only a head can make, with the sightings that it was measured on."""
+
+    side: int  # +1 if the nose went to the picture's right, else -1.
+    sightings: list[S]
 
 
-class Parallax:
-    """Follows one face from a reference frame. It must be given every frame of an unbroken track."""
+class _View(Generic[S]):
+    def __init__(self, sighting: S) -> None:
+        self.sighting = sighting
+        self._bulges: Floats | None = None
 
-    def __init__(self, picture: Picture, face: Face) -> None:
-        self._reference = _view(picture, face)
-        self._ring = self._reference.nose + np.append(0, _RING)
-        self._flow = np.zeros(len(self._ring), complex)
-        self._history = [0.0]
-        self._misses = 0
+    def bulges_since(self, before: "_View[S]") -> Floats:
+        """Measured once, and only if the step turns out to be part of a wide enough swing."""
+        if self._bulges is None:
+            self._bulges = _bulges(before.picture, self.picture, before.nose)
+        return self._bulges
+
+    @cached_property
+    def picture(self) -> Picture:
+        """Upright, with the light divided out, so that a moving shadow is not taken for motion."""
+        place = self.sighting.face.place
+        crop = place.grey_crop(self.sighting.frame.picture, _SIDE_PX, _SIDE_PX / _SPAN_PX)
+        logs = cv2.GaussianBlur(log_luma(crop), (5, 5), 0.7)
+        detail = logs - cv2.blur(logs, (13, 13))
+        even = detail / (cv2.blur(np.abs(detail), (19, 19)) + 0.01) * 35 + 128
+        return np.asarray(even.clip(0, 255), np.uint8)
 
     @property
-    def is_lost(self) -> bool:
-        """The face no longer matches the reference, so nothing more can be learnt from it."""
-        return self._misses > _MOST_MISSES
+    def nose(self) -> complex:
+        face = self.sighting.face
+        return complex(face.place.in_crop(face.points, _SIDE_PX, _SIDE_PX / _SPAN_PX)[NOSE])
 
-    def step(self, picture: Picture, face: Face) -> int:
-        """+1 or -1 once the nose has moved right or left in the picture as only a head's can."""
-        score = self._measure(_view(picture, face))
-        if score is None:
-            self._misses += 1
-            return 0
-        self._misses = 0
-        self._history = [*self._history[-300:], score]
-        return _steady_turn(self._history)
 
-    def _measure(self, view: _View) -> float | None:
-        reference = self._reference.picture
-        outer = _MIDDLE * (1 + 1j) + _OUTER * _SPAN_PX
-        moved, sound = _track(reference, view.picture, outer, outer, window_px=17, levels=2)
-        if sound.sum() < 10:
+class Parallax(Generic[S]):
+    """Follows one face from step to step of a turn. A face that keeps still costs nothing."""
+
+    def __init__(self) -> None:
+        self._views: deque[_View[S]] = deque(maxlen=_MOST_STEPS + 1)
+
+    def step(self, sighting: S) -> Turn[S] | None:
+        """The turn that this sighting completes, if any. Whose face it is, is not checked."""
+        views, view = self._views, _View(sighting)
+        if not views:
+            views.append(view)
             return None
-        homography = cv2.findHomography(_pairs(outer[sound]), _pairs(moved[sound]))[0]
-        if homography is None:
+        swing_deg = sighting.face.yaw_deg - views[-1].sighting.face.yaw_deg
+        if abs(swing_deg) < _STEP_DEG:
             return None
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        flattened = cv2.warpPerspective(view.picture, homography, reference.shape, flags=flags)
-        moved, sound = _track(reference, flattened, self._ring, self._ring + self._flow, 13, 1)
-        diameters = sound[1:9] & sound[9:]
-        # A sheet is most often bent about the upright, so that diameter cannot be spared.
-        if not (sound[0] and diameters[4] and diameters.sum() >= 5):
+        views.append(view)
+        return self._turn(1 if swing_deg > 0 else -1)
+
+    def _turn(self, side: int) -> Turn[S] | None:
+        yaws = np.array([view.sighting.face.yaw_deg for view in self._views]) * side
+        start = int(yaws.argmin())
+        views, swings = list(self._views)[start:], np.diff(yaws[start:])
+        if swings.sum() < _LEAST_TURN_DEG or swings.sum() - swings.max() < _LEAST_REST_DEG:
             return None
-        if _correlation(reference, flattened, self._ring[0], moved[0]) < _LEAST_CORRELATION:
+        steps = np.array([view.bulges_since(before) for before, view in pairwise(views)]) * side
+        lines, sizes = steps.sum(axis=0), steps.mean(axis=1)
+        # Neighbouring lines are averaged, since the least of eight noisy values is mostly noise.
+        flattest = (lines + np.roll(lines, 1)).min() / 2
+        if flattest < THRESHOLD or sizes.sum() - sizes.max() < _LEAST_REST:
             return None
-        self._flow = np.where(sound, moved - self._ring, 0)
-        shift = self._flow.real
-        bulges = (shift[0] - (shift[1:9] + shift[9:]) / 2)[diameters] / _SPAN_PX
-        return float(max(bulges.min(), 0) + min(bulges.max(), 0))
+        return Turn(side, [view.sighting for view in views])
 
 
-def _steady_turn(history: list[float]) -> int:
-    sign = 1 if history[-1] > 0 else -1
-    scores = np.array(history) * sign
-    if len(scores) <= _FRAMES_TO_PASS or scores[-_FRAMES_TO_PASS:].min() < THRESHOLD:
-        return 0
-    reached = float(np.median(scores[-_FRAMES_TO_PASS:]))
-    start = np.flatnonzero(scores <= reached * 0.2)
-    rise = (
-        np.diff(np.maximum.accumulate(scores[start[-1] :])) if len(start) else np.array([reached])
-    )
-    return sign if len(rise) >= _LEAST_STEPS and rise.max() <= reached * _LARGEST_STEP else 0
+def _bulges(before: Picture, after: Picture, nose: complex) -> Floats:
+    """How far the middle of each line went sideways against its ends, beyond a flat face's motion."""
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    flow.setFinestScale(0)
+    flow.setGradientDescentIterations(6)
+    shifts = cv2.blur(flow.calc(before, after, None), (5, 5))  # type: ignore[call-overload]
+    start = _pairs(np.append(_MIDDLE + _OUTER * _SPAN_PX, nose + _LINES * _SPAN_PX))
+    end = start + cv2.remap(shifts, start, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    outer, lines = np.s_[:, : len(_OUTER)], np.s_[:, len(_OUTER) :]
+    flatten = cv2.findHomography(end[outer], start[outer])[0]
+    if flatten is None:
+        return np.zeros(8, np.float32)
+    across = (cv2.perspectiveTransform(end[lines], flatten) - start[lines])[0, :, 0]
+    return np.asarray((across[0] - (across[1:9] + across[9:]) / 2) / _SPAN_PX, np.float32)
 
 
-def _view(picture: Picture, face: Face) -> _View:
-    """Upright, and with the light divided out, so that a moving shadow is not taken for motion."""
-    place = face.place
-    logs = cv2.GaussianBlur(
-        log_luma(place.grey_crop(picture, _SIDE_PX, _SIDE_PX / _SPAN_PX)), (5, 5), 0.8
-    )
-    detail = logs - cv2.blur(logs, (15, 15))
-    picture = detail / (cv2.blur(np.abs(detail), (21, 21)) + 0.01) * 35 + 128
-    nose = place.in_crop(face.points, _SIDE_PX, _SIDE_PX / _SPAN_PX)[NOSE]
-    return _View(picture.clip(0, 255).astype(np.uint8), complex(nose))
-
-
-def _pairs(points: Picture) -> Floats:
-    return points.astype(np.complex64).view(np.float32).reshape(-1, 2)
-
-
-def _track(
-    before: Picture, after: Picture, points: Picture, guess: Picture, window_px: int, levels: int
-) -> tuple[Picture, Picture]:
-    """Where the points went, and which of them come back to where they began."""
-
-    def follow(
-        one: Picture, other: Picture, start: Floats, near: Floats
-    ) -> tuple[Picture, Picture]:
-        found, status, _ = cv2.calcOpticalFlowPyrLK(
-            one,
-            other,
-            start,
-            near.copy(),
-            winSize=(window_px, window_px),
-            maxLevel=levels,
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        return found, status.ravel() == 1
-
-    start = _pairs(points)
-    there, went = follow(before, after, start, _pairs(guess))
-    back, returned = follow(after, before, there, there - _pairs(guess - points))
-    # Only sideways motion is used, and a point on the nose's bridge slides freely up and down.
-    sound = went & returned & (np.abs(back - start)[:, 0] < _RETURN_PX)
-    return there.view(np.complex64).ravel().astype(complex), sound
-
-
-def _correlation(one: Picture, other: Picture, at: complex, other_at: complex) -> float:
-    patches = [
-        cv2.getRectSubPix(picture, (21, 21), (float(point.real), float(point.imag)))
-        for picture, point in ((one, at), (other, other_at))
-    ]
-    return float(cv2.matchTemplate(patches[0], patches[1], cv2.TM_CCOEFF_NORMED)[0, 0])
+def _pairs(points: Points) -> Floats:
+    return points.astype(np.complex64).view(np.float32).reshape(1, -1, 2)
