@@ -16,6 +16,7 @@ from edgeface.events import Details, Emit, EventType
 from edgeface.faults import Faults
 from edgeface.hardware.keypad import read_keypad
 from edgeface.hardware.lock import Lock, NoWiring, Wiring
+from edgeface.hardware.signals import Signal
 from edgeface.hardware.wiring import GpioWiring
 from edgeface.identity.recogniser import Recogniser
 from edgeface.identity.visits import Visit
@@ -73,7 +74,7 @@ class Terminal:
 
     def step(self, visits: Sequence[Visit], now_s: float) -> None:
         self.access.step(visits, now_s)
-        self._lock.is_prompting = self.access.is_prompting
+        self._lock.signals.ask(Signal.ANSWER if self.access.is_prompting else Signal.NOTHING, now_s)
         if not self._source.is_live:
             self._lock.step(now_s)
 
@@ -96,7 +97,7 @@ class Terminal:
 
     def _announce(self, type: EventType, /, **details: Unpack[Details]) -> None:
         if type == "denied":
-            self._lock.signal_refusal(self._source.now_s())
+            self._lock.signals.refuse(self._source.now_s())
         self._emit(type, **details)
 
     def _tend_lock(self) -> None:

@@ -1,4 +1,4 @@
-"""The lock's side of the door: the exit button, the contact and its alarms, the light and the buzzer."""
+"""The lock's side of the door: the exit button, and the contact with its alarms."""
 
 import math
 import threading
@@ -6,6 +6,7 @@ from typing import Protocol
 
 from edgeface.config import DoorConfig
 from edgeface.events import Emit
+from edgeface.hardware.signals import Signals
 
 _DEBOUNCE_S = 0.04
 _LATCH_S = 2.0  # A door pushed as the pulse ends opens its contact a little later.
@@ -58,14 +59,14 @@ class _Switch:
 
 class Lock:
     def __init__(self, config: DoorConfig, wiring: Wiring, emit: Emit) -> None:
-        self.is_prompting = False
+        self.signals = Signals()
         self._config = config
         self._wiring = wiring
         self._emit = emit
         self._mutex = threading.RLock()
         # As found: a button that is stuck at start-up is no press.
         self._button, self._contact = map(_Switch, wiring.read())
-        self._unlocked_s = self._refused_s = -math.inf
+        self._unlocked_s = -math.inf
         self._opened_s: float | None = None
         self._alarms: set[str] = set()
 
@@ -76,8 +77,8 @@ class Lock:
             self._unlocked_s = now_s
             return True
 
-    def signal_refusal(self, now_s: float) -> None:
-        self._refused_s = now_s
+    def is_unlocked(self, now_s: float) -> bool:
+        return now_s - self._unlocked_s < self._config.unlock_s
 
     def step(self, now_s: float) -> None:
         with self._mutex:
@@ -108,8 +109,5 @@ class Lock:
             self._emit("door_held_open")
 
     def _signal(self, now_s: float) -> None:
-        unlocked_for_s, refused_for_s = now_s - self._unlocked_s, now_s - self._refused_s
-        led = unlocked_for_s < self._config.unlock_s or (self.is_prompting and now_s % 0.4 < 0.2)
-        three_beeps = refused_for_s < 0.6 and refused_for_s % 0.2 < 0.1
-        alarm = bool(self._alarms) and now_s % 1 < 0.5
-        self._wiring.show(led, unlocked_for_s < 0.2 or three_beeps or alarm)
+        state = self.is_unlocked(now_s), now_s - self._unlocked_s, bool(self._alarms)
+        self._wiring.show(*self.signals.levels(now_s, *state))
