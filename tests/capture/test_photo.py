@@ -56,6 +56,13 @@ def test_48_megapixels_are_reported_in_their_own_pixels(app, members):
     assert_is_five(app, saved(UPRIGHT.resize((8000, 6000)), "JPEG"), scale=12.5)
 
 
+def test_a_large_transparent_photo_is_turned_and_read_in_strips(app, members):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    large = UPRIGHT.convert("LA").resize((3200, 2400)).transpose(STORED[6])
+    assert_is_five(app, saved(large, "PNG", exif=exif, compress_level=0), scale=5)
+
+
 def test_a_tight_crop_with_the_wrong_extension(app, members, tmp_path):
     [face] = app.identify(saved(UPRIGHT, "PNG"))
     x, y, width, height = face.box
@@ -74,6 +81,8 @@ def test_bad_files_say_what_is_wrong(tmp_path):
         "Is a directory": tmp_path,
         "200 MB": tmp_path / "huge.jpg",
         "120 megapixels": saved(Image.new("1", (12_000, 11_000)), "PNG"),
+        "a PNG may have 52 megapixels": saved(Image.new("1", (11_000, 10_800)), "PNG"),
+        "65,535 pixels long": saved(Image.new("1", (1, 100_000)), "PNG"),
     }
     for message, file in cases.items():
         with pytest.raises(PhotoError, match=message):
