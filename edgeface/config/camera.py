@@ -1,5 +1,6 @@
 """`[camera]`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -8,7 +9,13 @@ from edgeface.config.section import ConfigError, Section, Share
 
 
 class CameraConfig(Section, frozen=True):
+    """Where frames come from, and how they are turned and cut."""
+
     source: str | None = None
+    username: str | None = None
+    password_file: Path | None = None
+    ca_file: Path | None = None
+    most_late_s: Annotated[float, Meta(ge=0.2)] = 1.0
     width: Annotated[int, Meta(ge=160, le=4096)] = 640
     height: Annotated[int, Meta(ge=120, le=4096)] = 480
     fps: Annotated[float, Meta(ge=1, le=120)] = 30

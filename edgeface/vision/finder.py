@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edgeface.arrays import Picture
 from edgeface.bundle import SHIPPED, Bundle
-from edgeface.vision.detector import DOOR_RANGE, Detector
+from edgeface.vision.detector import Detector, door_range
 from edgeface.vision.geometry import Placement
 from edgeface.vision.landmarks import Face, Landmarks
 
@@ -22,7 +22,7 @@ class FaceFinder:
 
     def in_frame(self, picture: Picture) -> list[Face]:
         """Faces at door range."""
-        return self.confirm(picture, self.detector.search(picture, DOOR_RANGE), ())
+        return self.confirm(picture, self.detector.search(picture, door_range(picture)), ())
 
     def in_photo(self, luma: Picture) -> list[Face]:
         """A finer search, largest face first."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from edgeface.arrays import Picture
+from edgeface.vision.geometry import Placement
 from edgeface.vision.landmarks import Face
 
 _DARK, _BRIGHT = 45, 215
@@ -18,6 +19,10 @@ def light_problem(luma: Picture) -> str | None:
         if level > _BRIGHT
         else None
     )
+
+
+def skin_level(picture: Picture, place: Placement) -> float:
+    return float(_skin(picture, place).mean())
 
 
 def hints(luma: Picture, face: Face | None) -> dict[str, str | None]:
@@ -42,7 +47,11 @@ def _aim(luma: Picture, face: Face) -> str | None:
 
 
 def _light(luma: Picture, face: Face) -> str | None:
-    skin = face.place.crop(luma, 32, 1.6)
+    skin = _skin(luma, face.place)
     if skin.mean() < np.median(luma[::8, ::8]) * 0.45:
         return "The face is lit from behind. Light it from the front, or face away from the window."
     return light_problem(skin)
+
+
+def _skin(picture: Picture, place: Placement) -> Picture:
+    return place.grey_crop(picture, 32, 1.6)

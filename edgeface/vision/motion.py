@@ -11,6 +11,7 @@ from edgeface.capture.frame import grey
 from edgeface.vision.geometry import Box, Placement, shrink
 
 _COLUMNS, _ROWS = 48, 36
+_LARGEST_CELL_PX = 40  # In a larger one, the smallest usable face could fall between the samples.
 _LEVELS = np.arange(256)
 # A share of the brightness, so that a dim scene is watched as keenly as a bright one, but more
 # than a sensor's noise in the dark.
@@ -24,7 +25,8 @@ class MotionGrid:
 
     def __init__(self, picture: Picture) -> None:
         self.height, self.width = picture.shape[:2]
-        self.levels = grey(shrink(picture, _COLUMNS, _ROWS))
+        columns = max(_COLUMNS, self.width // _LARGEST_CELL_PX)
+        self.levels = grey(shrink(picture, columns, max(_ROWS, self.height // _LARGEST_CELL_PX)))
 
     @cached_property
     def bounds(self) -> list[Picture]:
@@ -34,8 +36,12 @@ class MotionGrid:
 
 class Change:
     def __init__(self, before: MotionGrid, now: MotionGrid) -> None:
-        self._changed = cv2.bitwise_not(cv2.inRange(now.levels, *before.bounds))
-        self._across, self._down = _COLUMNS / now.width, _ROWS / now.height
+        rows, columns = now.levels.shape
+        if before.levels.shape == (rows, columns):
+            self._changed = cv2.bitwise_not(cv2.inRange(now.levels, *before.bounds))
+        else:  # The camera has come back at another size.
+            self._changed = np.ones_like(now.levels)
+        self._across, self._down = columns / now.width, rows / now.height
 
     def outside(self, ignored: Iterable[Box], least_cells: int) -> Box | None:
         """A box round all that changed elsewhere, or None if too little did."""

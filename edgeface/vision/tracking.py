@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterable
 
 from edgeface.capture.frame import Frame
-from edgeface.vision.detector import DOOR_RANGE, LEAST_SCORE
+from edgeface.vision.detector import LEAST_SCORE, door_range
 from edgeface.vision.finder import FaceFinder, overlaps
 from edgeface.vision.geometry import Box, Placement
+from edgeface.vision.hints import skin_level
 from edgeface.vision.landmarks import Face
 from edgeface.vision.motion import Change, MotionGrid
 
@@ -28,17 +29,25 @@ _BURST = 6
 
 
 class Tracker:
+    """The faces before one camera, from frame to frame."""
+
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
         self._faces: dict[int, Face] = {}
         self._numbers = itertools.count(1)
         self._whole_s = self._fine_s = self._quick_s = self._ration_s = -math.inf
+        self._looked_s = -math.inf
         self._seen: tuple[MotionGrid, MotionGrid] | None = (
             None  # By the last fine and quick searches.
         )
 
     def step(self, frame: Frame, now_s: float) -> dict[int, Face]:
         """The faces in view, by track number. A track says where a face went, never whose it is."""
+        if frame.is_still and not self._faces and self._seen:
+            if self._fine_s >= self._looked_s:
+                return {}  # With the picture never asked for, it is never decoded.
+            self._fine_s = -math.inf  # What last moved may be a face that only this search finds.
+        self._looked_s = now_s
         followed: dict[int, Face] = {}
         for number, before in self._faces.items():
             face = self._finder.landmarks.settle(frame.picture, before.place, _FOLLOWED_SPANS)
@@ -49,6 +58,9 @@ class Tracker:
         found.sort(key=lambda face: -face.place.span)
         for face in found[: MOST_TRACKS - len(followed)]:
             followed[next(self._numbers)] = face
+        if frame.meter and followed:
+            nearest = max((face.place for face in followed.values()), key=lambda place: place.span)
+            frame.meter(skin_level(frame.picture, nearest))
         return followed
 
     def _search(self, frame: Frame, now_s: float, has_lost_one: bool) -> list[Face]:
@@ -71,7 +83,8 @@ class Tracker:
     def _search_whole(self, frame: Frame, now_s: float, least_score: float) -> list[Face]:
         self._whole_s = self._fine_s = self._quick_s = now_s
         self._seen = (grid := MotionGrid(frame.given)), grid
-        guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, None, least_score)
+        picture = frame.picture
+        guesses = self._finder.detector.search(picture, door_range(picture), None, least_score)
         return self._confirm(frame, guesses)
 
     def _search_finely(self, frame: Frame, before: MotionGrid, now_s: float) -> list[Face]:
@@ -80,7 +93,9 @@ class Tracker:
         if window is None:
             return []
         self._quick_s, self._seen = now_s, (grid, grid)
-        guesses = self._finder.detector.search(frame.picture, DOOR_RANGE, window, _FINE_LEAST_SCORE)
+        guesses = self._finder.detector.search(
+            frame.picture, door_range(frame.picture), window, _FINE_LEAST_SCORE
+        )
         return self._confirm(frame, filter(change.touches, guesses))
 
     def _search_quickly(

@@ -1,10 +1,9 @@
 import math
+import subprocess
 import sys
 import time
 from contextlib import closing
-from types import SimpleNamespace
 
-import cv2
 import numpy as np
 import pytest
 
@@ -12,11 +11,9 @@ from edgeface import EdgefaceError
 from edgeface.capture import live
 from edgeface.capture.frame import EndOfVideo, Frame
 from edgeface.capture.live import LiveSource
-from edgeface.capture.picamera import PiCamera
 from edgeface.capture.sources import open_source
 from edgeface.config import CameraConfig
 from edgeface.faults import Faults
-from tests.support.picamera2 import Picamera2
 from tools.harness.clips import write_video
 from tools.harness.waiting import eventually, free_port
 
@@ -109,7 +106,10 @@ def test_a_video_keeps_its_own_time_and_can_be_aimed(faults, tmp_path):
     [
         ("missing.mp4", "no video file"),
         ("pyproject.toml", "not a video"),
-        ("http://u:p@x/", "unlike http://x"),
+        ("ftp://u:p@127.0.0.1/", r"unlike ftp://127\.0\.0\.1\.$"),
+        ("rtsp://admin:pass#word@127.0.0.1/", "password_file"),
+        ("http://admin:pass/word@127.0.0.1/", "password_file"),
+        ("rtsp://", "not like rtsp://host"),
     ],
 )
 def test_a_wrong_source_stops_the_start(faults, name, message):
@@ -117,36 +117,24 @@ def test_a_wrong_source_stops_the_start(faults, name, message):
         open_source(CameraConfig(source=name), faults)
 
 
-@pytest.fixture
-def pi(monkeypatch):
-    made = Picamera2()
-    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda: made))
-    return made
+def test_a_dead_camera_is_logged_once_for_each_way_it_fails(faults, monkeypatch, caplog):
+    for name in ("SILENT_S", "RETRY_S", "_PATIENCE_S"):
+        monkeypatch.setattr(live, name, 0.001)
+    tries = []
+
+    def fail():
+        tries.append(1)
+        raise EdgefaceError(["It does not open.", "It stopped."][len(tries) % 2])
+
+    with closing(LiveSource(fail, faults)) as source:
+        eventually(lambda: faults.active)
+        eventually(lambda: source.read(-math.inf) is None and len(tries) > 30)
+    assert caplog.messages == ["It stopped.", "It does not open."] and faults.events == ["fault"]
 
 
-def test_the_pi_camera_gives_luma_and_colour_without_the_padding(pi):
-    with closing(PiCamera(CameraConfig(width=600, height=400))) as camera:
-        for _ in range(10):
-            camera.grab()
-        frame = camera.retrieve(0)
-    expected = np.full((400, 600, 3), pi.COLOUR_BGR, np.uint8)
-    assert np.abs(frame.bgr.astype(int) - expected).max() <= 2
-    assert np.abs(frame.luma.astype(int) - cv2.cvtColor(expected, cv2.COLOR_BGR2GRAY)).max() <= 2
-    assert pi.configuration["sensor"] == {"output_size": (1640, 1232)}
-    assert (pi.unreleased, pi.is_closed) == (0, True)
-
-
-def test_the_pi_camera_is_focused_only_if_it_can_be(pi):
-    PiCamera(CameraConfig(focus_m=0.5)).close()
-    assert "LensPosition" not in pi.configuration["controls"]
-    pi.camera_controls = pi.camera_controls | {"LensPosition": (0, 15, 1)}
-    PiCamera(CameraConfig(focus_m=0.5)).close()
-    assert pi.configuration["controls"]["LensPosition"] == 2
-
-
-def test_a_loose_ribbon_cable_times_out_and_still_closes(pi):
-    with closing(PiCamera(CameraConfig())) as camera:
-        pi.is_cable_loose = True
-        with pytest.raises(EdgefaceError, match="Check its cable"):
-            camera.grab()
-    assert pi.is_closed
+def test_no_library_for_streams_is_loaded_without_one(tmp_path):
+    write_video(tmp_path / "v.avi", [np.zeros((120, 160), np.uint8)] * 5, fps=10)
+    script = """import sys; from edgeface.cli import main
+print(main(["run", "--source", sys.argv[1]]), {"av", "requests"} & set(sys.modules))"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "v.avi"], capture_output=True)
+    assert done.stdout == b"0 set()\n"

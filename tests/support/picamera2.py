@@ -1,5 +1,7 @@
 """A stand-in for the Pi camera, with the traps of the real one."""
 
+import os
+
 import cv2
 import numpy as np
 
@@ -27,10 +29,32 @@ class Picamera2:
         {"size": (3280, 2464), "crop_limits": (0, 0, 3280, 2464)},
     )
 
-    def __init__(self):
-        self.camera_controls = {"ExposureTime": (1, 10**6, None)}
-        self.unreleased = 0
-        self.is_closed = self.is_cable_loose = self._is_job_stuck = False
+    RIBBON = {"Model": "imx219", "Id": "/base/soc/i2c0mux/i2c@1/imx219@10"}  # noqa: RUF012
+    WEBCAM = {"Model": "C270", "Id": "/base/axi/pcie@120000/rp1/usb@200000-1:1.0-046d:0825"}  # noqa: RUF012
+    attached = (RIBBON, WEBCAM)
+    camera_controls = {"ExposureTime": (1, 10**6, None)}  # noqa: RUF012
+    is_busy = False
+
+    @classmethod
+    def global_camera_info(cls):
+        return list(cls.attached)
+
+    def __init__(self, camera_num=0):
+        self.notifyme_r, self.notifyme_w = os.pipe()
+        self.notifymeread = os.fdopen(self.notifyme_r, "rb")
+        self.is_open = False
+        if camera_num >= len(self.attached) or self.is_busy:
+            raise RuntimeError("Camera __init__ sequence did not complete.")
+        if self.attached[camera_num] is self.WEBCAM:
+            self.sensor_modes = ({"size": (640, 480), "format": "MJPEG"},)
+        self.is_open, type(self).latest = True, self
+        self.unreleased, self.controls = 0, {}
+        self.is_cable_loose = self._is_job_stuck = False
+
+    def set_controls(self, controls):
+        if controls.keys() - self.camera_controls.keys():
+            raise RuntimeError("Control is not advertised by libcamera")
+        self.controls |= controls
 
     def create_video_configuration(self, main, sensor, controls, buffer_count, queue):
         return {"main": main, "sensor": sensor, "controls": controls, "buffer_count": buffer_count}
@@ -44,7 +68,7 @@ class Picamera2:
         return self.configuration
 
     def start(self):
-        self.is_closed = False
+        assert self.is_open
 
     def capture_request(self, wait):
         if self.is_cable_loose or self.unreleased >= self.configuration["buffer_count"]:
@@ -57,4 +81,7 @@ class Picamera2:
 
     def close(self):
         assert not self._is_job_stuck, "the real one would block for ever"
-        self.is_closed = True
+        if self.is_open:
+            self.is_open = False
+            self.notifymeread.close()
+            os.close(self.notifyme_w)

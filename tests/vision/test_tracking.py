@@ -83,3 +83,26 @@ def test_a_large_frame_is_never_converted_whole(finder):
     assert face.place.centre == pytest.approx(expected.place.centre * 3, abs=8)
     assert Shot(frame, face).flaw is None
     assert frame.picture is large and "luma" not in vars(frame)
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (2560, 1920), (3840, 2160)])
+def test_a_small_usable_face_is_found_in_any_size_of_frame(finder, size):
+    room = cv2.resize(EMPTY, size)
+    scene, (left, top) = room.copy(), (size[0] * 2 // 3, size[1] // 3)
+    scene[top : top + 80, left : left + 70] = portrait(FIVE, zoom=0.55)[165:245, 285:355]
+    [face] = finder.in_frame(scene)
+    assert Shot(Frame.of(scene), face).flaw is None and face.place.span < 20
+    assert watch(Tracker(finder), lambda time_s: scene if time_s else room, range(12))[-1] == (1,)
+
+
+def test_a_camera_may_come_back_at_another_size(finder):
+    large = cv2.resize(EMPTY, (3840, 2160))
+    tracks = watch(Tracker(finder), lambda time_s: portrait(FIVE) if time_s else large, range(3))
+    assert tracks[-1] == (1,)
+
+
+def test_the_nearest_face_is_metered(finder):
+    frame, levels = Frame.of(portrait(FIVE) // 3), []
+    frame.meter = levels.append
+    Tracker(finder).step(frame, 0)
+    assert levels == [pytest.approx(portrait(FIVE)[170:250, 280:360].mean() / 3, rel=0.2)]

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-SOURCE = "picamera, /dev/videoN, an rtsp:// address or a video file"
+SOURCE = "picamera, /dev/videoN, an rtsp:// or http:// address, or a video file"
 BROKER = "mqtt://host:port or mqtts://host:port"
 
 

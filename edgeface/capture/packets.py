@@ -1,0 +1,81 @@
+"""Reads a video file's packets through PyAV, and notices what is missing or broken among them."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import av.logging
+from av.bitstream import BitStreamFilterContext
+
+from edgeface.capture.decoder import Packet
+from edgeface.errors import EdgefaceError
+
+_SHORT_BY_S = 0.3
+# These check each packet's framing, at a tiny part of the cost of decoding it.
+_CHECKS = {"h264": "h264_mp4toannexb", "hevc": "hevc_mp4toannexb"}
+
+# FFmpeg tells only its log that it stepped over damage. None of that log is shown.
+av.logging.set_level(av.logging.ERROR)
+av.logging.set_skip_repeated(False)
+logging.getLogger("libav").setLevel(logging.CRITICAL + 1)
+
+
+class PacketFile:
+    """The packets of a file's first video stream. Afterwards `is_damaged` says how it went."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._container = av.open(str(path.absolute()), metadata_errors="replace")
+        except av.FFmpegError as error:
+            raise EdgefaceError(f"{path} is damaged, or is not a video.") from error
+        self.stream = self._container.streams.video[0]
+        self.is_damaged = False
+        self._reached_s = 0.0
+
+    def __iter__(self) -> Iterator[Packet]:
+        check_name = _CHECKS.get(self.stream.codec_context.name, "null")
+        check = BitStreamFilterContext(check_name, self.stream)
+        packets = self._container.demux()  # Sound too, which may be what the length is of.
+        while packet := self._next(packets):
+            if packet.pts is not None:
+                end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                self._reached_s = max(self._reached_s, end_s)
+            if packet.stream_index == self.stream.index:
+                try:
+                    check.filter(av.Packet(bytes(packet)))
+                except av.FFmpegError:
+                    self.is_damaged = True
+                self.is_damaged |= packet.is_corrupt
+                yield packet
+        self.is_damaged |= 0 < self._reached_s < self._stated_s() - _SHORT_BY_S
+
+    def close(self) -> None:
+        self._container.close()
+
+    def _next(self, packets: Iterator[Packet]) -> Packet | None:
+        with av.logging.Capture() as complaints:
+            try:
+                packet = next((packet for packet in packets if packet.size), None)
+            except av.FFmpegError:
+                packet, self.is_damaged = None, True
+        self.is_damaged |= any(name == self._container.format.name for _, name, _ in complaints)
+        return packet
+
+    def _stated_s(self) -> float:
+        if self._container.format.name == "avi" and self.stream.time_base:
+            # FFmpeg shortens the duration of a cut AVI to fit, but leaves the count of frames.
+            return float(self.stream.frames * self.stream.time_base)
+        return (self._container.duration or 0) / av.time_base
+
+
+def is_damaged(path: Path) -> bool:
+    file = PacketFile(path)
+    try:
+        for _ in file:
+            pass
+        return file.is_damaged
+    finally:
+        file.close()
