@@ -32,8 +32,8 @@ _ANGLES = np.arange(16) * np.pi / 8
 _LINES = np.append(0, 0.43 * np.cos(_ANGLES) + 0.68j * np.sin(_ANGLES)) - 0.08j
 
 THRESHOLD = 0.024  # In spans.
-_STEP_DEG = 1.5
-_LEAST_TURN_DEG = 4.0
+_STEP_DEG = 2.0
+_LEAST_TURN_DEG = 5.0
 _MOST_STEPS = 11
 # Swapping two photos makes a whole turn in one step, so the other steps must show some of it.
 _LEAST_REST, _LEAST_REST_DEG = 0.008, 1.5

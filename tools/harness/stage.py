@@ -43,7 +43,7 @@ def turning(subject, degrees):
 
 
 def head_turn(subject, side=1):
-    return [turning(subject, side * degrees) for degrees in (0, 0, 0, *range(0, 19, 2), 18, 18, 18)]
+    return [turning(subject, side * degrees) for degrees in (0, 0, 0, *range(0, 34, 3), 33, 33)]
 
 
 def film(*shots, fps=15):
