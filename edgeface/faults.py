@@ -6,7 +6,7 @@ from typing import Literal
 
 from edgeface.events import Emit
 
-Part = Literal["camera", "storage", "broker", "gallery", "door", "keypad", "sync"]
+Part = Literal["camera", "storage", "broker", "gallery", "door", "keypad", "sync", "web", "model"]
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from edgeface.config.root import Config
-from edgeface.errors import EdgefaceError
+from edgeface.errors import EdgefaceError, NotAllowedError
 
 SYSTEM_FILE = Path("/etc/edgeface/config.toml")
 MOST_BYTES = 1_000_000
@@ -19,7 +19,7 @@ MOST_BYTES = 1_000_000
 def load_config(file: str | os.PathLike[str] | None = None) -> Config:
     """From `file`, else $EDGEFACE_CONFIG, else the system's file if there is one."""
     chosen = file or os.environ.get("EDGEFACE_CONFIG")
-    if not chosen and not os.access(SYSTEM_FILE, os.F_OK):
+    if not chosen and not _has_system_file():
         return Config()
     path = Path(chosen or SYSTEM_FILE)
     table = read_toml(path)
@@ -29,12 +29,35 @@ def load_config(file: str | os.PathLike[str] | None = None) -> Config:
     def beside_the_file(_: type, value: Any) -> Path:
         if not isinstance(value, str) or "\0" in value:
             raise TypeError("Expected a path in quotes")
-        return path.absolute().parent / os.path.expanduser(value)  # noqa: PTH111 (never raises)
+        named = path.absolute().parent / os.path.expanduser(value)  # noqa: PTH111 (never raises)
+        return _as_handed_over(named)
 
     try:
         return msgspec.convert(table, Config, dec_hook=beside_the_file)
     except msgspec.ValidationError as error:
         raise EdgefaceError(f"{path}: {_explain(str(error))}") from error
+
+
+def _has_system_file() -> bool:
+    try:
+        return SYSTEM_FILE.exists()
+    except PermissionError:
+        if os.environ.get("EDGEFACE_DATA_DIR"):
+            return False
+        # Going on would quietly use an empty gallery in this user's home.
+        raise NotAllowedError(
+            f"edgeface is installed as a service, and this user may not read {SYSTEM_FILE}.",
+            cli_hint="Run the command with sudo.",
+        ) from None
+
+
+def _as_handed_over(path: Path) -> Path:
+    """The service may not read `secrets/`, so systemd gives it a copy of each file there."""
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    if folder and path.parent.name == "secrets" and not os.access(path, os.R_OK):
+        copy = Path(folder, f"secrets_{path.name}")
+        return copy if copy.exists() else path
+    return path
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -64,11 +87,7 @@ def decode_text(content: bytes, name: str, most_bytes: int) -> str:
 
 
 def read_secret(path: Path, least_characters: int = 1) -> str:
-    # The service gets its secrets from systemd, under their file names, as it may not read /etc's.
-    credential = Path(
-        os.environ.get("CREDENTIALS_DIRECTORY", "/nonexistent"), f"secrets_{path.name}"
-    )
-    secret = read_text(credential if credential.exists() else path, 10_000).rstrip("\r\n")
+    secret = read_text(path, 10_000).rstrip("\r\n")
     if len(secret) < least_characters:
         raise EdgefaceError(f"{path} must hold at least {least_characters} characters.")
     return secret

@@ -16,6 +16,7 @@ from typing import Any
 
 from edgeface.errors import EdgefaceError
 
+CHIPS = Path("/dev")
 _START_S = 20.0
 _ANSWER_S = 0.5
 _DONE = b"ok\n"
@@ -23,10 +24,14 @@ _DONE = b"ok\n"
 
 def pin_factory() -> Any:
     # Otherwise gpiozero falls back, with only a warning, to drivers that do not work on a Pi 5.
-    os.environ.setdefault("GPIOZERO_PIN_FACTORY", "lgpio")
+    driver = os.environ.setdefault("GPIOZERO_PIN_FACTORY", "lgpio")
     from gpiozero import Device
 
     try:
+        if Device.pin_factory is None and driver == "lgpio":
+            from gpiozero.pins.lgpio import LGPIOFactory
+
+            Device.pin_factory = LGPIOFactory(chip=header_chip())
         Device.ensure_pin_factory()
     except Exception as error:  # Each pin library has errors of its own.
         raise EdgefaceError(
@@ -34,6 +39,21 @@ def pin_factory() -> Any:
             "python3-lgpio, and membership of the group gpio."
         ) from error
     return Device.pin_factory
+
+
+def header_chip() -> int | None:
+    """The chip behind the 40 pins. gpiozero tries only 0 and 4, and kernels keep renumbering it."""
+    import lgpio
+
+    for device in sorted(CHIPS.glob("gpiochip*")):
+        number = int(device.name.removeprefix("gpiochip"))
+        with contextlib.suppress(lgpio.error):
+            handle = lgpio.gpiochip_open(number)
+            label = lgpio.gpio_get_chip_info(handle)[3]
+            lgpio.gpiochip_close(handle)
+            if label.startswith("pinctrl-"):
+                return number
+    return None
 
 
 def switch(pin: Any, active: str, on: bool) -> None:
@@ -75,7 +95,8 @@ class Relay:
 
     def __init__(self, number: int, active: str, work_dir: Path) -> None:
         self._command = [sys.executable, "-P", "-m", __name__, str(number), active]
-        self._work_dir = work_dir  # lgpio makes a pipe there.
+        # lgpio makes a pipe there. The service's folder in memory works even when the card does not.
+        self._work_dir = os.environ.get("RUNTIME_DIRECTORY") or work_dir
         self._process: subprocess.Popen[bytes] | None = None
         self.start()
 

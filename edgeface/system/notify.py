@@ -6,6 +6,17 @@ import os
 import socket
 import time
 
+from edgeface.config import Config
+
+
+def is_service() -> bool:
+    return bool(os.environ.get("NOTIFY_SOCKET"))
+
+
+def is_unattended(config: Config) -> bool:
+    """A service or a door goes on without a part that will not start. Anything else stops."""
+    return is_service() or any(station.door for station in config.each_station())
+
 
 class Notifier:
     def __init__(self) -> None:
