@@ -33,7 +33,11 @@ def check_secret(secret: str, stored: str) -> bool:
         return False
 
 
-def hash_pin(pin: str) -> str:
+def check_pin(pin: str) -> None:
     if not re.fullmatch(rf"[0-9]{{4,{MOST_PIN_DIGITS}}}", pin):
         raise EdgefaceError(f"A PIN has 4 to {MOST_PIN_DIGITS} digits.")
+
+
+def hash_pin(pin: str) -> str:
+    check_pin(pin)
     return hash_secret(pin)

@@ -62,7 +62,20 @@ class Decision:
 
 
 def mode_of(door: Door) -> Mode:
-    return Mode.RELEASE if door.released else Mode.LOCKDOWN if door.locked_down else Mode.NORMAL
+    if door.released or door.released_by:
+        return Mode.RELEASE
+    return Mode.LOCKDOWN if door.locked_down else Mode.NORMAL
+
+
+def owned_by(person: Person) -> frozenset[Credential]:
+    """What they could show."""
+    owned = {
+        Credential.FACE: person.samples,
+        Credential.CARD: person.cards,
+        Credential.NUMBER: person.number,
+        Credential.PIN: person.pin_hash,
+    }
+    return frozenset(credential for credential, value in owned.items() if value)
 
 
 def decide(
@@ -120,12 +133,7 @@ def _weigh(
     for way in sorted(ways, key=len, reverse=True):
         if ways[way] <= shown:
             return Decision(is_granted=True, reason=Reason(way.replace("+", "_and_")))
-    owned = {
-        Credential.FACE: person.samples,
-        Credential.CARD: person.cards,
-        Credential.PIN: person.pin_hash,
-    }
     missing = {lack for needs in ways.values() if needs & shown for lack in needs - shown}
-    if wanted := frozenset(credential for credential in missing if owned.get(credential)):
+    if wanted := owned_by(person).intersection(missing) - {Credential.NUMBER}:
         return Decision(wanted=wanted)
     return Decision(reason=Reason.PIN_NOT_SET if Credential.PIN in missing else Reason.NOT_ACCEPTED)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack, get_args
 
-from edgeface.access.policy import Mode
+from edgeface.access.policy import Mode, mode_of
 from edgeface.access.schedule import ALWAYS, tidy_schedule
 from edgeface.admin.actor import DAEMON
 from edgeface.admin.editor import Editor, check_unchanged, checked_changes
 from edgeface.config import Config
-from edgeface.errors import NotFoundError
+from edgeface.errors import EdgefaceError, NotFoundError
 from edgeface.store.doors import (
     OWN_GROUP,
     Door,
@@ -30,7 +30,7 @@ from edgeface.system.instance import running_devices
 class DoorChanges(TypedDict, total=False):
     """What may be set on a door."""
 
-    accepts: Sequence[Way]
+    accepts: Sequence[str]  # Each is a `Way`.
     default_groups: Sequence[str]  # Names or ids, or OWN_GROUP.
     unlock_schedule: str
 
@@ -63,6 +63,32 @@ class DoorAdmin:
                 return self.register()[station]
         return self._doors.get(name_or_id)
 
+    def entrances(self) -> list[Door]:
+        """The site's doors and check-in points, without its plain cameras."""
+        main = self._config.each_station()[0]
+        own = Door(self.own_id(), main.device)
+        doors = {own.id: own} | {door.id: door for door in self._doors.all()}
+        if _purpose(main) != "camera":  # The list learns of it only once the daemon has run.
+            doors[own.id] = doors[own.id].changed(purpose=_purpose(main))
+        return sorted((d for d in doors.values() if d.purpose != "camera"), key=lambda d: d.name)
+
+    def describe(self, doors: Sequence[Door]) -> list[dict[str, Any]]:
+        """As every interface shows them: with their mode, and their default groups' names."""
+        return [
+            {
+                "id": door.id,
+                "name": door.name,
+                "purpose": door.purpose,
+                "mode": mode_of(door),
+                "locked_down": door.locked_down,  # A release hides it, and may end first.
+                "accepts": list(door.accepts),
+                "default_groups": list(door.default_groups),
+                "default_group_names": self._default_group_names(door),
+                "unlock_schedule": door.unlock_schedule,
+            }
+            for door in doors
+        ]
+
     def register(self) -> dict[str, Door]:
         """Enter the config's stations in the site's list, under their present names."""
         with self._database.writing():
@@ -90,6 +116,8 @@ class DoorAdmin:
         was: Mapping[str, Any] | None = None,
         **changes: Unpack[DoorChanges],
     ) -> Door:
+        if isinstance(ways := changes.get("accepts"), list | tuple):
+            changes["accepts"] = [_read_way(str(way)) for way in ways]
         values = checked_changes(changes, DoorChanges)
         with self._database.writing():
             door = self.get(name_or_id)
@@ -106,11 +134,12 @@ class DoorAdmin:
 
     def set_mode(self, mode: Mode, name_or_id: str | None) -> list[Door]:
         """For that door, or with None for all. A release outranks a lockdown until `normal`."""
-        values = {
+        settings: dict[Mode, dict[str, object]] = {
             Mode.RELEASE: {"released": True},
             Mode.LOCKDOWN: {"locked_down": True},
-            Mode.NORMAL: {"released": False, "locked_down": False},
-        }[mode]
+            Mode.NORMAL: {"released": False, "released_by": (), "locked_down": False},
+        }
+        values = settings[mode]
         # What closes the door must also stand against an opening that is still on its way here.
         restate = {Mode.LOCKDOWN: ["locked_down"], Mode.NORMAL: ["released"]}.get(mode, [])
         with self._database.writing():
@@ -118,10 +147,22 @@ class DoorAdmin:
             doors = [self.get(name_or_id)] if name_or_id else self._doors.all()
             return [self._editor.save(self._doors, d.changed(**values), restate) for d in doors]
 
+    def follow_inputs(self, door_id: str, lockdown: bool, release: bool, is_site: bool) -> None:
+        """Store what a door's inputs say now. Letting go undoes no lockdown, and no other release."""
+        with self._database.writing():
+            for door in self._doors.all():
+                after = with_inputs(door, door_id, lockdown, release, is_site)
+                if after != door:
+                    self._editor.save(self._doors, after)
+
     def remove(self, name_or_id: str) -> Door:
         """For one that has been taken down. A door that still runs enters itself again."""
         with self._database.writing():
-            return self._editor.save(self._doors, self.get(name_or_id).changed(removed=True))
+            door = self.get(name_or_id)
+            if door.name in (self._config.device, *self._config.stations):
+                raise EdgefaceError(f'"{door.name}" is in this machine\'s config.')
+            self.follow_inputs(door.id, lockdown=False, release=False, is_site=True)
+            return self._editor.save(self._doors, door.changed(removed=True))
 
     def add_holiday(self, day: date, name: str | None = None) -> Holiday:
         holiday = Holiday(day.isoformat(), clean_name(name or "Holiday"))
@@ -134,6 +175,13 @@ class DoorAdmin:
                 raise NotFoundError(holidays.MISSING.format(day))
             return self._editor.save(holidays, holiday.changed(removed=True))
 
+    def _default_group_names(self, door: Door) -> list[str]:
+        own = own_group_id(door.id)
+        ids = {own if each == OWN_GROUP else each for each in door.default_groups}
+        groups = {each: self._groups.with_id(each, even_removed=True) for each in ids}
+        unmade = [_own_group_name(door.name)] if own in ids and not groups[own] else []
+        return sorted(unmade + [g.name for g in groups.values() if g and not g.removed])
+
     def _enter(self, door_id: str, station: Config) -> Door:
         door = self._doors.with_id(door_id, even_removed=True) or Door(door_id, station.device)
         group = self._groups.with_id(own_group_id(door_id))
@@ -141,6 +189,23 @@ class DoorAdmin:
             self._own_doing.save(self._groups, group.changed(name=_own_group_name(station.device)))
         entered = door.changed(name=station.device, purpose=_purpose(station), removed=False)
         return self._own_doing.save(self._doors, entered)
+
+
+def with_inputs(door: Door, source: str, lockdown: bool, release: bool, is_site: bool) -> Door:
+    """The door as the inputs of the door with the id `source` leave it."""
+    is_reached = is_site or door.id == source
+    holders = set(door.released_by) - {source} | ({source} if release and is_reached else set())
+    locked_down = door.locked_down or (lockdown and is_reached)
+    return door.changed(locked_down=locked_down, released_by=tuple(sorted(holders)))
+
+
+def _read_way(text: str) -> Way:
+    parts = sorted(part.strip() for part in text.casefold().split("+"))
+    ways: tuple[Way, ...] = get_args(Way)
+    for way in ways:
+        if sorted(way.split("+")) == parts:
+            return way
+    raise EdgefaceError(f'"{text}" is not a way in. Choose from {", ".join(ways)}.')
 
 
 def _purpose(station: Config) -> Purpose:

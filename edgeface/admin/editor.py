@@ -45,12 +45,15 @@ class Editor:
                 saved = table.save(thing, restate)
             except msgspec.ValidationError as error:
                 raise EdgefaceError(f"That cannot be stored: {error}.") from error
-            start = before or table.kind(thing.id, "")
-            if fields := saved.differences(start):
+            if changes := self.changes_between(before, saved):
                 verb = "remove" if saved.removed else "change" if before else "add"
-                changes = {name: self._change(name, start, saved) for name in fields}
                 self.note(f"{thing.KIND}.{verb}", saved, changes)
         return saved
+
+    def changes_between(self, before: T | None, after: T) -> dict[str, tuple[Any, Any]]:
+        """The old and the new value of each field that differs, fit to be shown."""
+        start = before or type(after)(after.id, "")
+        return {name: self._change(name, start, after) for name in after.differences(start)}
 
     def note(
         self,
@@ -88,8 +91,8 @@ class Editor:
     def _shown(self, name: str, value: Any) -> Any:
         if name == "cards":  # A whole number is enough to copy a card.
             return [f"…{card[-3:]}" for card in value]
-        if name in ("group_ids", "default_groups", "doors"):
-            table: Table[Any] = (Doors if name == "doors" else Groups)(self.database)
+        if name in ("group_ids", "default_groups", "doors", "released_by"):
+            table: Table[Any] = (Groups if "group" in name else Doors)(self.database)
             return [getattr(table.with_id(each, even_removed=True), "name", each) for each in value]
         return as_json(value)
 

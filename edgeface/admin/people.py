@@ -1,11 +1,14 @@
 """Changes to people and their photos."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypedDict, Unpack
+from typing import IO, Any, TypedDict, Unpack
 
+from edgeface.admin.dates import on_site_clock, read_limit
 from edgeface.admin.doors import DoorAdmin
 from edgeface.admin.editor import Editor, check_unchanged, checked_changes
+from edgeface.admin.standing import Standing, standing_of
 from edgeface.errors import ConflictError, EdgefaceError, NotFoundError
 from edgeface.events import timestamp
 from edgeface.passwords import hash_pin
@@ -16,6 +19,8 @@ from edgeface.store.people import Consent, KeyKind, People, Person
 from edgeface.store.samples import Origin, Sample, Samples
 from edgeface.store.thing import DayOrTime, end_of, start_of
 from edgeface.sync.replica import Replica
+
+_LIMITS = ("valid_from", "valid_until")
 
 NewPhoto = tuple[Sample, Mapping[str, bytes]]  # With its templates, by model.
 
@@ -76,7 +81,8 @@ class PeopleAdmin:
     def prepared(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The slow half of a change, for before the write lock is taken: a PIN is hashed."""
         listed = {key: _as_list(changes[key]) for key in ("groups", "cards") if key in changes}
-        values = checked_changes({**changes, **listed}, PersonChanges)
+        limits = {key: self._limit(changes[key]) for key in _LIMITS if key in changes}
+        values = checked_changes({**changes, **listed, **limits}, PersonChanges)
         if "pin" in values:
             pin = values.pop("pin")
             values["pin_hash"] = None if pin is None else hash_pin(pin)
@@ -84,14 +90,22 @@ class PeopleAdmin:
             values["name"] = clean_name(values["name"])
         if "cards" in values:
             values["cards"] = tuple(sorted(set(map(read_card, values["cards"]))))
+        if values.get("number") is not None:
+            values["number"] = _read_number(values["number"])
+        if values.get("external_id") is not None:
+            values["external_id"] = _read_external_id(values["external_id"])
         if values.get("consent") is not None:
             values["consent"] = Consent(_now(), self._editor.actor.name, values["consent"])
         return values
 
     def save(
-        self, person: Person | None, prepared: Mapping[str, Any], restate: Sequence[str] = ()
+        self,
+        person: Person | None,
+        prepared: Mapping[str, Any],
+        restate: Sequence[str] = (),
+        checks_keys: bool = True,
     ) -> Person:
-        """The other half. With no person, one is added."""
+        """The other half. With no person, one is added. Without `checks_keys`, call that later."""
         values = dict(prepared)
         with self._database.writing():
             if "groups" in values:
@@ -100,15 +114,37 @@ class PeopleAdmin:
             elif person is None:
                 values["group_ids"] = self._doors.groups_for_newcomers()
             before = person or Person.new(values.pop("name"), created=_now())
+            if before.consent and before.consent.text == getattr(values.get("consent"), "text", 0):
+                del values["consent"]  # Its time is when they first agreed.
             after = before.changed(**values)
+            if after == person and not restate:
+                return after
             # Two doors that each set one date may still cross them, which admits nobody.
             is_crossed = start_of(after.valid_from) >= end_of(after.valid_until)
-            if is_crossed and values.keys() & {"valid_from", "valid_until"}:
+            if is_crossed and values.keys() & set(_LIMITS):
                 raise EdgefaceError(f'Access for "{after.name}" would end before it begins.')
-            self._check_own(after, "card", set(after.cards) - set(before.cards))
-            self._check_own(after, "number", {after.number} - {before.number})
-            self._check_own(after, "external_id", {after.external_id} - {before.external_id})
+            if checks_keys:
+                self.check_keys(person, after)
             return self._editor.save(self._people, after, restate)
+
+    def check_keys(self, before: Person | None, after: Person) -> None:
+        """No card, number or external id that they gain may be someone else's."""
+        before = before or Person(after.id, "")
+        self._check_own(after, "card", set(after.cards) - set(before.cards))
+        self._check_own(after, "number", {after.number} - {before.number})
+        self._check_own(after, "external_id", {after.external_id} - {before.external_id})
+
+    def standing(self, person: Person) -> Standing:
+        """Where they can enter now, or why not."""
+        return standing_of(self._editor, self._doors, person)
+
+    def export(self, name_or_id: str, target: IO[bytes]) -> Person:
+        """Write all that is held on them, as a ZIP file."""
+        from edgeface.admin.export import export_person
+
+        person = self._people.get(name_or_id)
+        export_person(self._editor, person, target)
+        return person
 
     def erase(self, name_or_id: str) -> Person:
         """Remove the person, their pictures and templates, and their name from the log and audit."""
@@ -164,6 +200,12 @@ class PeopleAdmin:
             self._editor.note("person.merge", person, {"id": ([one.id, other.id], person.id)})
         return person
 
+    def _limit(self, given: object) -> object:
+        zone = self._editor.config.timezone
+        if isinstance(given, str):
+            return read_limit(given.strip(), zone)
+        return on_site_clock(given, zone) if isinstance(given, datetime) else given
+
     def _note_photos(self, action: str, before: Person) -> Person:
         after = self._people.get(before.id)
         self._editor.note(action, after, {"photos": (before.samples, after.samples)})
@@ -190,6 +232,18 @@ def read_card(text: str) -> str:
     if not (digits.isascii() and digits.isdigit() and len(digits) <= 40):
         raise EdgefaceError(f'"{text}" is not a card\'s number: 1 to 40 decimal digits.')
     return digits
+
+
+def _read_number(text: str) -> str:
+    if not re.fullmatch("[0-9]{1,12}", text.strip()):
+        raise EdgefaceError(f'"{text}" is not a member\'s number: 1 to 12 digits.')
+    return text.strip()
+
+
+def _read_external_id(text: str) -> str:
+    if not (0 < len(text.strip()) <= 200 and text.strip().isprintable()):
+        raise EdgefaceError("An external id has 1 to 200 printable characters.")
+    return text.strip()
 
 
 def _as_list(given: Any) -> Any:

@@ -28,15 +28,13 @@ def show(args: Namespace) -> int:
 
 
 def change(args: Namespace) -> int:
-    from edgeface.admin.roster import read_date
-
     changes: dict[str, Any] = {"name": args.name, "suspended": args.suspended}
     changes = {key: value for key, value in changes.items() if value is not None}
     if args.groups is not None:
         changes["groups"] = [] if args.groups.casefold() == "none" else args.groups.split(",")
     for key in ("valid_from", "valid_until"):
         if (text := getattr(args, key)) is not None:
-            changes[key] = None if text == "none" else read_date(text)
+            changes[key] = None if text == "none" else text
     if args.pin is not None:
         changes["pin"] = console.ask_secret("PIN") if args.pin else None
     if not changes:

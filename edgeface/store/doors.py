@@ -33,6 +33,7 @@ class Door(Thing, frozen=True):
         "unlock_schedule": hours_in_all,
         "locked_down": any,
         "released": all,
+        "released_by": in_all,
     }
 
     purpose: Purpose = "door"
@@ -42,6 +43,8 @@ class Door(Thing, frozen=True):
     unlock_schedule: str = "never"
     locked_down: bool = False
     released: bool = False  # Held open, even during a lockdown.
+    # The doors whose release inputs hold it open too. Each takes back only its own.
+    released_by: Annotated[tuple[PlainWord, ...], Meta(max_length=1000)] = ()
 
 
 class Doors(Table[Door]):

@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 
 from edgeface import EdgefaceError
-from edgeface.admin.roster import import_roster, read_date
+from edgeface.admin.dates import read_date
+from edgeface.admin.roster import import_roster
 from edgeface.store.groups import Groups
 from edgeface.store.people import People
 
