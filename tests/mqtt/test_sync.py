@@ -1,13 +1,17 @@
+import base64
+import json
 from contextlib import ExitStack, closing
+from datetime import date
+from pathlib import Path
 
 import msgspec
 import pytest
 
-from edgeface import Edgeface
+from edgeface import Edgeface, EdgefaceError
 from edgeface.config import MqttConfig
 from edgeface.demo.scene import photo_path
-from edgeface.mqtt import sync
-from edgeface.mqtt.site import Site, site_secret
+from edgeface.mqtt import old_doors, sync
+from edgeface.mqtt.site import FOLDERS, Site, site_secret
 from edgeface.store.database import Database
 from edgeface.store.edits import edited
 from edgeface.store.groups import Groups
@@ -132,3 +136,80 @@ def test_a_malformed_record_is_a_fault_until_it_is_cleared(new_door, broker, sub
     assert "passed over" in eventually(lambda: b.running.daemon.main.faults.active)["sync"]
     watcher.publish(bad.topic, b"", retain=True)
     eventually(lambda: not b.running.daemon.main.faults.active)
+
+
+def test_one_person_enrolled_at_two_doors_becomes_one_with_both(new_door):
+    a, b = doors = new_door("a"), new_door("b")
+    b.cable.cut()
+    for number, door in enumerate(doors, 1):
+        door.app.enroll("Five", photo_path(FIVE, number))
+        door.app.enroll("Sam", photo_path((SIX, TEN)[number - 1], 1))
+    b.cable.is_cut = False
+    eventually(lambda: b.names() == ["Five", "Sam", "Sam"] and agree(*doors))
+    five = a.app.person("Five")
+    assert (five.samples, five.groups) == (2, ("All hours at a", "All hours at b"))
+    assert b.app.identify(photo_path(FIVE, 1))[0].person == five.id
+    with pytest.raises(EdgefaceError, match="Use an id"):
+        a.app.remove("Sam")
+    a.app.remove("Five")
+    eventually(lambda: b.names() == ["Sam", "Sam"])
+
+
+@pytest.fixture
+def old_site(broker, subscribe):
+    """What release 0.2.0 left at a broker. Calling it sends a summary, as its doors do."""
+    held = json.loads((Path(__file__).parents[1] / "store/released/1-site.json").read_text())
+    watcher, (summary, _) = subscribe(broker), [*held.items()][-1]
+    for topic in held.keys() - {summary}:
+        watcher.publish(topic, base64.b64decode(held[topic]), retain=True)
+    return lambda: watcher.publish(summary, base64.b64decode(held[summary]))
+
+
+def old_records(broker, subscribe):
+    """As a door of 0.2.0 would find them."""
+    site = Site(site_secret("the key that this site shares"), 1)
+    folders = tuple(map(site.folder, range(FOLDERS)))
+    held = [m for m, _ in subscribe(broker).settle().messages if m.topic.startswith(folders)]
+    return [msgspec.msgpack.decode(site.unseal(message)) for message in held if message.payload]
+
+
+def test_the_records_of_version_1_open_whole_and_are_then_cleared_away(
+    old_site, new_door, broker, subscribe, monkeypatch
+):
+    monkeypatch.setattr(old_doors, "GONE_AFTER_S", 0.5)
+    new_door("a")
+    eventually(lambda: not old_records(broker, subscribe))
+    late = new_door("late")
+    eventually(lambda: [person.samples for person in late.app.people()] == [1, 1, 1])
+    assert [(p.name, p.groups, p.suspended) for p in late.app.people()] == [
+        ("Five", ("Staff",), False),
+        ("Six", ("All hours at every door",), False),
+        ("Ten", ("All hours at every door",), True),
+    ]
+    assert [(g["schedule"], g["doors"]) for g in late.state()[1]] == [
+        ("always", ("*",)),
+        ("Mon-Fri 08:00-18:00", ("*",)),
+    ]
+
+
+def test_a_door_of_version_1_is_a_fault_and_learns_of_losses_but_of_no_right(
+    old_site, new_door, broker, subscribe, monkeypatch
+):
+    def admitted():
+        people = [r["fields"] for r in old_records(broker, subscribe) if "fields" in r]
+        return sorted(p["name"][1] for p in people if not p.get("suspended", [0, True])[1])
+
+    door = new_door("a")
+    faults = door.running.daemon.main.faults
+    eventually(lambda: old_site() or "0.2.0" in faults.active.get("sync", ""))
+    assert admitted() == ["Five", "Six"]
+    door.app.add("Newcomer")
+    door.app.update("Ten", suspended=False)
+    door.app.update("Five", valid_until=date(2031, 1, 1))
+    door.app.remove("Six")
+    eventually(lambda: old_site() or admitted() == [])
+    late = new_door("late")
+    eventually(lambda: len(late.names()) == 3 and agree(door, late))
+    assert not any(person.suspended for person in late.app.people())
+    monkeypatch.setattr(old_doors, "GONE_AFTER_S", 0.5)
+    eventually(lambda: not faults.active)
