@@ -109,8 +109,7 @@ class PeopleAdmin:
         values = dict(prepared)
         with self._database.writing():
             if "groups" in values:
-                groups = map(Groups(self._database).get, values.pop("groups"))
-                values["group_ids"] = tuple(sorted({group.id for group in groups}))
+                values["group_ids"] = self._group_ids(values.pop("groups"))
             elif person is None:
                 values["group_ids"] = self._doors.groups_for_newcomers()
             before = person or Person.new(values.pop("name"), created=_now())
@@ -205,6 +204,12 @@ class PeopleAdmin:
         if isinstance(given, str):
             return read_limit(given.strip(), zone)
         return on_site_clock(given, zone) if isinstance(given, datetime) else given
+
+    def _group_ids(self, names: Iterable[str]) -> tuple[str, ...]:
+        try:
+            return tuple(sorted({Groups(self._database).get(name).id for name in names}))
+        except NotFoundError as error:  # It is the change that is wrong; the person is there.
+            raise EdgefaceError(error) from error
 
     def _note_photos(self, action: str, before: Person) -> Person:
         after = self._people.get(before.id)

@@ -1,9 +1,14 @@
 """`[mqtt]`."""
 
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
+from msgspec import Meta
+
 from edgeface.config.section import ConfigError, Section
+
+Prefix = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*\Z", max_length=200)]
 
 
 class MqttConfig(Section, frozen=True):
@@ -17,6 +22,8 @@ class MqttConfig(Section, frozen=True):
     snapshots: bool = False
     command_key_file: Path | None = None
     site_key_file: Path | None = None
+    topic_prefix: Prefix = "edgeface"
+    discovery_prefix: Prefix = "homeassistant"
 
     def _check(self) -> None:
         if self.url is None:

@@ -1,6 +1,5 @@
 """Checks each part of an installation, and names the fix for what fails."""
 
-import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -16,12 +15,11 @@ from edgeface.capture.sources import open_source
 from edgeface.config import Config
 from edgeface.doctor import speed
 from edgeface.errors import EdgefaceError
-from edgeface.events import new_event
 from edgeface.faults import Faults
 from edgeface.hardware.wiring import GpioWiring
 from edgeface.identity.recogniser import Models
-from edgeface.mqtt.connection import Broker, Connection
-from edgeface.mqtt.topics import FRESH_S, Topics
+from edgeface.mqtt.broker import Broker
+from edgeface.mqtt.check import check_broker
 from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 from edgeface.store.people import People
@@ -141,30 +139,11 @@ class Doctor:
     def _broker(self) -> _Result:
         if self._config.mqtt.url is None:
             return "skipped", "mqtt.url is not set."
-        broker, topics = Broker(self._config.mqtt), Topics(self._config.device)
-        # Only a real publish shows whether the ACL allows it.
-        messages = [
-            topics.event_message(new_event(self._config.device, "test"), age)
-            for age in (0, FRESH_S)
-        ]
-        with closing(
-            Connection(broker, f"edgeface-doctor-{secrets.token_hex(4)}", will=None)
-        ) as link:
-            waiting = {link.publish(message): message.topic for message in messages}
-            deadline_s = time.monotonic() + FRESH_S
-            while waiting and time.monotonic() < deadline_s:
-                for number, refusal in link.exchange(0.1)[0]:
-                    topic = waiting.pop(number)
-                    if refusal:
-                        return (
-                            "failed",
-                            f"{broker} denied publishing to {topic}: {refusal}. Check its ACL.",
-                        )
-        return (
-            ("failed", f"{broker} does not answer.")
-            if waiting
-            else ("ok", f"{broker} takes events.")
-        )
+        with self._open() as database:
+            shortcomings = check_broker(self._config, database)
+        if shortcomings:
+            return "warning", f"{Broker(self._config.mqtt)} takes events. {' '.join(shortcomings)}"
+        return "ok", f"{Broker(self._config.mqtt)} takes events."
 
     def _pins(self) -> _Result:
         door = self._config.door

@@ -8,12 +8,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
 
 from edgeface.events import Event
 from edgeface.faults import Faults
-from edgeface.mqtt.connection import Broker, BrokerError, Connection
+from edgeface.mqtt.broker import Broker, BrokerError, Limits, size_of
+from edgeface.mqtt.connection import TOO_LARGE, Connection, HungUpError, connect
 from edgeface.mqtt.outbox import Outbox
 from edgeface.mqtt.topics import FRESH_S, Message, Topics
 from edgeface.store.journal import Entry
@@ -24,30 +24,37 @@ _DISK_PATIENCE_S = 0.05  # A subscriber may be a lock.
 _AFTER_REFUSAL_S = 1.0
 _GOODBYE_S = 1.0
 _MOST_QUEUED = 100_000
+_SURELY_SMALL_BYTES = 16_000
 
 log = logging.getLogger(__name__)
 
 
-class Feature(Protocol):
+class Feature:
     """A user of the link. Its methods run on the link's thread, so they must be quick."""
 
-    @property
-    def subscriptions(self) -> Sequence[str]: ...
+    subscriptions: Sequence[str] = ()
 
     def connected(self) -> None:
         """Send again whatever the broker should hold."""
 
-    def received(self, message: Message) -> None: ...
+    def received(self, message: Message) -> None:
+        """Every feature is given every message."""
+
+    def tick(self, now_s: float) -> None:
+        """At least once a second, while connected."""
 
 
 @dataclass(frozen=True)
 class _Flight:
     topic: str
+    size: int
     deadline_s: float
     entry: Entry | None
 
 
 class Link:
+    """Owns one connection at a time. `send`, `subscribe` and `wake` are safe from any thread."""
+
     def __init__(
         self,
         broker: Broker,
@@ -64,6 +71,8 @@ class Link:
         self._faults = faults
         self._queued: deque[Message | str] = deque(maxlen=_MOST_QUEUED)
         self._flights: dict[int, _Flight] = {}
+        self.limits = Limits()
+        self._too_large: tuple[float, float] = (math.inf, math.inf)  # Suspected, and believed.
         self._is_connected = False
         self._refused: set[str] = set()
         self._paused_until_s = -math.inf
@@ -88,6 +97,18 @@ class Link:
         if self._is_connected:
             self._queued.append(topic)
             self.wake()
+
+    def repeat_status(self) -> None:
+        """Online must mean that events get through."""
+        self.send(self._topics.status_message(online=self.is_sound))
+
+    @property
+    def is_sound(self) -> bool:
+        return self._refused.isdisjoint(self._essential)
+
+    @property
+    def _essential(self) -> set[str]:
+        return {self._topics.event, self._topics.backlog, self._topics.status}
 
     @property
     def backlog(self) -> int:
@@ -135,8 +156,9 @@ class Link:
 
     def _serve(self) -> None:
         offline = self._topics.status_message(online=False)
-        connection = Connection(self._broker, self._client_id, will=offline)
+        connection = connect(self._broker, self._client_id, will=offline)
         try:
+            self._heed(connection.limits)
             self._queued.clear()
             self._refused.clear()
             self._is_connected = True
@@ -146,6 +168,8 @@ class Link:
             for feature in self.features:
                 feature.connected()
             while not self._closing.is_set():
+                for feature in self.features:
+                    feature.tick(time.monotonic())
                 self._fill_window(connection)
                 self._listen(connection)
             self._publish(connection, offline)
@@ -154,10 +178,26 @@ class Link:
                 self._listen(connection)
             if not self._flights:
                 connection.close()
+        except HungUpError:
+            self._suspect_size()
+            raise
         finally:
             self._is_connected = False
             self._flights.clear()
             connection.abort()
+
+    def _heed(self, limits: Limits) -> None:
+        limits = replace(limits, packet_bytes=min(limits.packet_bytes, self._too_large[1] * 0.75))
+        for shortcoming in set(limits.shortcomings()) - set(self.limits.shortcomings()):
+            log.warning("%s: %s", self._broker, shortcoming)
+        self.limits = limits
+
+    def _suspect_size(self) -> None:
+        """A broker that states no limit hangs up on a packet past it. Twice is taken for proof."""
+        size = max((flight.size for flight in self._flights.values()), default=0)
+        suspected, believed = self._too_large
+        if size > _SURELY_SMALL_BYTES:
+            self._too_large = size, size if abs(size - suspected) < size / 10 else believed
 
     def _fill_window(self, connection: Connection) -> None:
         # One place stays free for the goodbye.
@@ -185,7 +225,11 @@ class Link:
         deadline_s = time.monotonic() + _ANSWER_S
         if entry and message.expiry_s:
             deadline_s = entry.born_s + FRESH_S
-        self._flights[connection.publish(message)] = _Flight(message.topic, deadline_s, entry)
+        flight = _Flight(message.topic, size_of(message), deadline_s, entry)
+        if self.limits.fit(message):
+            self._flights[connection.publish(message)] = flight
+        else:
+            self._answered(flight, TOO_LARGE)
 
     def _listen(self, connection: Connection) -> None:
         deadline_s = min((flight.deadline_s for flight in self._flights.values()), default=math.inf)
@@ -204,26 +248,27 @@ class Link:
                 feature.received(message)
 
     def _answered(self, flight: _Flight, refusal: str | None) -> None:
-        essential = {self._topics.event, self._topics.backlog, self._topics.status}
-        was_sound = not self._refused & essential
+        was_sound = self.is_sound
         if refusal is None:
             self._refused.discard(flight.topic)
             self._progress_s = time.monotonic()
             if flight.entry:
                 self._outbox.remove(flight.entry)
         else:
-            problem = (
-                f"{self._broker} denied publishing to {flight.topic}: {refusal}. Check its ACL."
-            )
-            if flight.topic in essential:
+            problem = f"{self._broker} denied publishing to {flight.topic}: {refusal}. "
+            is_size = refusal == TOO_LARGE
+            problem += f"Let it take {flight.size:,} bytes." if is_size else "Check its ACL."
+            if is_size and self.limits.packet_bytes >= flight.size > _SURELY_SMALL_BYTES:
+                self._too_large = flight.size, flight.size
+                self._heed(self.limits)
+            if flight.topic in self._essential:
                 self._report(problem)
             elif flight.topic not in self._refused and len(self._refused) < 10:
                 log.warning("%s", problem)
             self._refused.add(flight.topic)
             if flight.entry:
                 self._paused_until_s = time.monotonic() + _AFTER_REFUSAL_S
-        is_sound = not self._refused & essential
-        if is_sound != was_sound:  # Online must mean that events get through.
-            self._queued.appendleft(self._topics.status_message(online=is_sound))
-        if is_sound:
+        if self.is_sound != was_sound:
+            self._queued.appendleft(self._topics.status_message(online=self.is_sound))
+        if self.is_sound:
             self._faults.clear("broker")

@@ -9,10 +9,12 @@ from edgeface.arrays import Picture
 from edgeface.config import Config, read_secret
 from edgeface.events import Emit
 from edgeface.faults import Faults
+from edgeface.mqtt.broker import Broker
 from edgeface.mqtt.commands import Commands
-from edgeface.mqtt.connection import Broker
-from edgeface.mqtt.home_assistant import MOST_PERSON_SENSORS, HomeAssistant
+from edgeface.mqtt.discovery import MOST_PERSON_SENSORS
+from edgeface.mqtt.home_assistant import HomeAssistant
 from edgeface.mqtt.link import Link
+from edgeface.mqtt.namesakes import Namesakes
 from edgeface.mqtt.outbox import Outbox
 from edgeface.mqtt.snapshots import Snapshots
 from edgeface.mqtt.topics import LEAST_KEY_CHARACTERS, Topics
@@ -35,7 +37,7 @@ class Publisher:
         unlock: Callable[[Actor], None],
     ) -> None:
         settings, self._device = config.mqtt, config.device
-        broker, topics = Broker(settings), Topics(config.device)
+        broker, topics = Broker(settings), Topics(config)
         self._people = People(database)
         self._emit = emit
         self._outbox = Outbox(journal.unsent(config.device), journal.mark_sent)
@@ -49,6 +51,7 @@ class Publisher:
             faults,
             self._snapshots.messages_before,
         )
+        self.link.features.append(Namesakes(config, self.link, faults))
         self._commands = self._home_assistant = None
         if settings.command_key_file:
             key = read_secret(settings.command_key_file, LEAST_KEY_CHARACTERS)
@@ -57,9 +60,7 @@ class Publisher:
         if settings.home_assistant:
             earliest = self._people.earliest(MOST_PERSON_SENSORS)
             seen = History(database).last_seen(config.device, earliest)
-            self._home_assistant = HomeAssistant(
-                config.device, settings.snapshots, self.link.send, faults, seen
-            )
+            self._home_assistant = HomeAssistant(config, self.link, faults, seen)
             self.link.features.append(self._home_assistant)
         self.people_changed()
 
@@ -84,8 +85,12 @@ class Publisher:
         self._snapshots.hold(visit_id, picture)
 
     def set_occupied(self, is_occupied: bool) -> None:
+        self.set_state("presence", "ON" if is_occupied else "OFF")
+
+    def set_state(self, name: str, value: str) -> None:
+        """Of one of Home Assistant's entities. It is sent only if it differs."""
         if self._home_assistant:
-            self._home_assistant.set_occupied(is_occupied)
+            self._home_assistant.set_state(name, value)
 
     def people_changed(self) -> None:
         erased = self._people.erased_ids()

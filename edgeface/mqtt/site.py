@@ -22,12 +22,13 @@ def site_secret(key: str) -> bytes:
 class Site:
     """The topics of one format. A door of format 1 subscribes to none of a later one's."""
 
-    def __init__(self, secret: bytes, format: int = FORMAT) -> None:
+    def __init__(self, secret: bytes, format: int = FORMAT, topic_prefix: str = "edgeface") -> None:
         self._format = bytes([format])
         self._naming_key = hmac.digest(secret, b"topics", "sha256")
         self._cipher = AESGCM(hmac.digest(secret, b"records", "sha256"))
-        self.prefix = f"edgeface-site/{self._blind('')[:12]}/" + ("v2/" if format > 1 else "")
+        self.prefix = f"{topic_prefix}-site/{self.blind('')[:12]}/" + ("v2/" if format > 1 else "")
         self.summary = f"{self.prefix}summary"
+        self.log = f"{self.prefix}log"
 
     def folder(self, number: int) -> str:
         return f"{self.prefix}{number}/"
@@ -35,7 +36,7 @@ class Site:
     def topic(self, record_key: str) -> str:
         """A person's photos and erasure share their folder, so they arrive together."""
         owner = record_key.split("/")[1]
-        return self.folder(int(self._blind(owner), 16) % FOLDERS) + self._blind(record_key)
+        return self.folder(int(self.blind(owner), 16) % FOLDERS) + self.blind(record_key)
 
     def seal(self, topic: str, content: bytes, retain: bool) -> Message:
         nonce = secrets.token_bytes(_NONCE_BYTES)
@@ -52,5 +53,5 @@ class Site:
         except (InvalidTag, ValueError):
             return None
 
-    def _blind(self, text: str) -> str:
+    def blind(self, text: str) -> str:
         return hmac.digest(self._naming_key, text.encode(), "sha256").hex()[:32]

@@ -3,6 +3,7 @@
 from collections import deque
 
 import cv2
+import msgspec
 
 from edgeface.arrays import Picture
 from edgeface.events import Event
@@ -25,11 +26,14 @@ class Snapshots:
         """For an event that is still fresh."""
         if event.type not in ("identified", "unknown"):
             return []
-        while self._held:  # They are in the order of their events, so earlier ones are stale.
-            if all(visit_id != event.visit for visit_id, _ in self._held.copy()):
-                break
+        # They are in the order of their events, so earlier ones are stale.
+        while any(visit_id == event.visit for visit_id, _ in self._held.copy()):
             visit_id, picture = self._held.popleft()
             if visit_id == event.visit:
                 jpeg = cv2.imencode(".jpg", picture)[1].tobytes()
-                return [Message(self._topics.snapshot, jpeg, expiry_s=FRESH_S)]
+                label = msgspec.json.encode({"visit": visit_id})
+                return [
+                    Message(self._topics.snapshot, jpeg, expiry_s=FRESH_S, visit=visit_id),
+                    Message(self._topics.snapshot_visit, label, expiry_s=FRESH_S),
+                ]
         return []

@@ -16,9 +16,11 @@ import msgspec
 from edgeface.config import Config, read_secret
 from edgeface.errors import EdgefaceError
 from edgeface.faults import Faults
-from edgeface.mqtt.link import Link
+from edgeface.mqtt.broker import size_of
+from edgeface.mqtt.link import Feature, Link
 from edgeface.mqtt.old_doors import OldDoors
 from edgeface.mqtt.site import FOLDERS, Site, site_secret
+from edgeface.mqtt.site_log import SiteLog
 from edgeface.mqtt.topics import LEAST_KEY_CHARACTERS, Message
 from edgeface.store.database import Database
 from edgeface.store.format_1 import ON_A_SITE
@@ -34,18 +36,19 @@ _MOST_IN_MEMORY = 2000
 _BATCH = 100
 
 
-class Sync:
+class Sync(Feature):
     """Carries the replica's records over the main station's link, on a worker."""
 
     def __init__(self, config: Config, link: Link, faults: Faults) -> None:
         assert config.mqtt.site_key_file
         secret = site_secret(read_secret(config.mqtt.site_key_file, LEAST_KEY_CHARACTERS))
-        self._site = Site(secret)
+        prefix = config.mqtt.topic_prefix
+        self._site = Site(secret, topic_prefix=prefix)
         self._link = link
         self._faults = faults
         self._database = Database(config.data_dir)
         self._replica = Replica(self._database)
-        self._old_doors = OldDoors(Site(secret, 1), self._database, link.send, faults)
+        self._old_doors = OldDoors(Site(secret, 1, prefix), self._database, link.send, faults)
         self._early: list[Record] = []
         self._ours: dict[str, bytes] = {}  # Fingerprints by record key: here, and at the broker.
         self._theirs: dict[str, bytes] = {}
@@ -66,17 +69,20 @@ class Sync:
             "site's sync", self._step, faults, "sync", batch=_BATCH, most=_MOST_IN_MEMORY
         )
         self._worker.start()
-        link.features.append(self)
+        self._log = SiteLog(config, self._site, link.send, faults)
+        link.features += [self, self._log]
 
     def connected(self) -> None:
         self._must_read_all.set()
         self._worker.wake()
 
     def received(self, message: Message) -> None:
-        if message.topic.startswith(self._old_doors.site.prefix):
+        is_log = message.topic.startswith(self._site.log)
+        if message.topic.startswith(self._old_doors.site.prefix) and not is_log:
             self._worker.put(message)
 
     def close(self) -> None:
+        self._log.close()
         self._worker.close(finish=False)
         self._database.close()
 
@@ -111,8 +117,9 @@ class Sync:
             self._next_folder, self._must_compare = number + 1, True
             self._read_at_s = time.monotonic()
         elif time.monotonic() - self._marker[1] > _FOLDER_PATIENCE_S:
+            root = self._site.prefix.rsplit("/", 3)[0]
             self._faults.report(
-                "sync", "The broker passes no site records. Allow edgeface-site/# in its ACL."
+                "sync", f"The broker passes no site records. Allow {root}/# in its ACL."
             )
             self._must_read_all.set()
 
@@ -136,8 +143,7 @@ class Sync:
             if any(r.kind == "erased" or (r.photo and not r.photo.jpeg) for r in records):
                 self._database.scrub()
         if messages:
-            why = next(iter(self._refused.values()), "").rstrip(".")
-            self._faults.set("sync", why and f"One of the site's records was passed over: {why}.")
+            self._tell_health()
 
     def _read(self, message: Message) -> list[Record]:
         """The record, if it may hold news."""
@@ -177,7 +183,7 @@ class Sync:
             key = self._to_send.popleft()
             topic, record = self._site.topic(key), self._replica.record(key)
             if record and record.fingerprint() == self._ours.get(key):
-                self._link.send(self._site.seal(topic, msgspec.msgpack.encode(record), retain=True))
+                self._publish(self._site.seal(topic, msgspec.msgpack.encode(record), retain=True))
                 self._keys[topic], self._theirs[key] = key, record.fingerprint()
             elif record is None:
                 self._link.send(Message(topic, b"", retain=True))
@@ -185,6 +191,17 @@ class Sync:
         if not self._to_send and time.monotonic() - self._summarised_s > SUMMARY_EVERY_S:
             self._summarised_s = time.monotonic()
             self._link.send(self._site.seal(self._site.summary, self._summary(), retain=False))
+
+    def _publish(self, message: Message) -> None:
+        if self._link.limits.fit(message):
+            self._link.send(message)
+        else:
+            self._refused[message.topic] = f"the broker must take {size_of(message):,} bytes for it"
+            self._tell_health()
+
+    def _tell_health(self) -> None:
+        why = next(iter(self._refused.values()), "").rstrip(".")
+        self._faults.set("sync", why and f"One of the site's records was passed over: {why}.")
 
     def _summary(self) -> bytes:
         return hashlib.sha256(msgspec.msgpack.encode(self._ours, order="sorted")).digest()

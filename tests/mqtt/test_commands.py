@@ -1,12 +1,16 @@
+import hashlib
 import json
 import time
+from datetime import datetime
 
+import jinja2
 import msgspec
 import pytest
 
 from edgeface import signed_command
 from edgeface.config import DoorConfig
-from edgeface.mqtt.commands import Command
+from edgeface.mqtt.commands import Command, home_assistant_key
+from edgeface.mqtt.controls import controls_package
 from tools.harness.waiting import eventually
 
 KEY = "a key of more than sixteen characters"
@@ -43,6 +47,33 @@ def test_each_command_acts_and_replies(start, app, members):
     assert "Nobody is enrolled" in ask(watcher, "suspend", "Six")["error"]
     assert not ask(watcher, "explode")["ok"]
     assert ask(watcher, "unlock")["ok"] and running.await_event("granted").reason == "command"
+
+
+def test_modes_are_set_by_command_and_a_lockdown_refuses_unlock(start):
+    watcher, _ = start()
+    assert ask(watcher, "lockdown", "site")["doors"] == {"porch": "lockdown"}
+    assert "lockdown" in ask(watcher, "unlock")["error"]
+    assert ask(watcher, "release")["doors"] == {"porch": "release"}
+    assert ask(watcher, "lock")["ok"] and not ask(watcher, "unlock")["ok"]
+    assert ask(watcher, "normal")["doors"] == {"porch": "normal"}
+
+
+def test_home_assistants_key_works_the_door_and_nothing_else(start, app, members, caplog):
+    watcher, running = start()
+    package = controls_package(running.daemon.config)
+    assert KEY not in json.dumps(package)
+    templates = jinja2.Environment()
+    templates.filters["to_json"] = json.dumps
+    templates.globals |= {
+        "now": datetime.now,
+        "sha256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
+    }
+    template = package["mqtt"][0]["lock"]["command_template"]
+    for command, signing in (("remove", template.replace("''", "'Five'")), ("unlock", template)):
+        watcher.publish(TOPIC, templates.from_string(signing).render(value=command))
+    assert running.await_event("granted").reason == "command"
+    assert app.person("Five") and caplog.text.count("signature is wrong") == 1
+    assert home_assistant_key(KEY, "porch").encode() not in b"".join(watcher.payloads(""))
 
 
 def dated(offset_s):
@@ -88,6 +119,6 @@ def test_commands_are_off_by_default(start):
     watcher, running = start(command_key_file=None)
     watcher.publish(TOPIC, signed_command(KEY, "porch", "unlock"))
     watcher.publish("homeassistant/status", b"online")
-    eventually(lambda: len(watcher.on("presence")) == 2)
+    eventually(lambda: len(watcher.on("config")) == 2)
     running.stop()
     assert not running.of("granted") and not watcher.settle().on("reply")

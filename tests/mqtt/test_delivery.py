@@ -12,7 +12,7 @@ import jsonschema
 import msgspec
 import pytest
 
-from edgeface import Event
+from edgeface import Config, Event
 from edgeface.config import MqttConfig
 from edgeface.doctor.checks import Doctor
 from edgeface.events import json_schema, new_event
@@ -74,7 +74,7 @@ def test_the_documented_subscriber_hears_the_demo(broker, edgeface, subscribe):
     ("age_s", "expiry_s"), [(0.01, 4), (3.9, 1), (4.1, None), (float("inf"), None)]
 )
 def test_expiry_is_the_time_that_remains(age_s, expiry_s):
-    message = Topics("d").event_message(new_event("d", "granted"), age_s)
+    message = Topics(Config(device="d")).event_message(new_event("d", "granted"), age_s)
     assert (message.topic, message.expiry_s) == (
         f"edgeface/d/{'event' if expiry_s else 'backlog'}",
         expiry_s,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from edgeface.demo.scene import photo_path
-from tools.harness.stage import FIVE, TEN, portrait
+from tools.harness.stage import EMPTY, FIVE, TEN, portrait
 from tools.harness.waiting import eventually
 
 
@@ -25,7 +25,7 @@ def test_a_person_has_a_sensor_from_enrolment_and_birth_repeats_it(home, app):
     assert eventually(lambda: components(watcher).get(person.id))["name"] == "Zoë A. #1 last seen"
     before = len(watcher.on("config"))
     watcher.publish("homeassistant/status", b"online")
-    eventually(lambda: len(watcher.on("config")) > before and len(watcher.on("presence")) == 2)
+    eventually(lambda: len(watcher.on("config")) > before and len(watcher.on("presence")) > 1)
 
 
 def test_nothing_retained_looks_like_an_arrival(home, members, broker, subscribe):
@@ -34,7 +34,7 @@ def test_nothing_retained_looks_like_an_arrival(home, members, broker, subscribe
     seen = eventually(lambda: watcher.payloads(members["Five"].id))
     assert seen == [running.await_event("identified").time.encode()]
     eventually(lambda: watcher.payloads("presence")[-1] == b"ON")
-    assert watcher.records("last_person") == [{"name": "Five"}]
+    assert watcher.records("last_person")[-1] == {"name": "Five"}
     retained = {m.topic.split("/")[-1] for m, _ in subscribe(broker).settle().messages if m.retain}
     assert retained == {"status", "config", "health", members["Five"].id}
     assert not watcher.on("snapshot")
@@ -54,8 +54,29 @@ def test_erasure_clears_the_broker(home, app, members, broker, subscribe):
     assert "Five" not in left and person.id not in left
 
 
-def test_snapshots_are_sent_only_when_asked_for(config, broker, subscribe, start_daemon):
+def test_a_stranger_ends_the_last_person_and_a_restart_is_told_who_it_is(home):
+    watcher, running = home
+    running.stage.show(portrait(FIVE))
+    eventually(lambda: watcher.records("last_person"))
+    watcher.messages.clear()
+    watcher.publish("homeassistant/status", b"online")
+    eventually(lambda: len(watcher.records("last_person")) > 1)  # Once more, after it subscribed.
+    assert {record["name"] for record in watcher.records("last_person")} == {"Five"}
+    running.stage.show(portrait(TEN))
+    eventually(lambda: watcher.records("last_person")[-1] == {"name": None})
+
+
+@pytest.mark.parametrize("stays", [True, False])
+def test_a_snapshot_names_its_visit_and_comes_before_its_event(
+    config, broker, subscribe, start_daemon, stays
+):
     watcher = subscribe(broker)
-    start_daemon(config.changed(mqtt=broker.settings(snapshots=True))).stage.show(portrait(TEN))
-    [snapshot] = eventually(lambda: watcher.on("snapshot"))
-    assert snapshot.payload.startswith(b"\xff\xd8") and not snapshot.retain
+    running = start_daemon(config.changed(mqtt=broker.settings(snapshots=True)))
+    eventually(lambda: watcher.on("status"))
+    running.stage.show(*[portrait(TEN)] * 5, *[] if stays else [EMPTY])
+    [event] = eventually(lambda: watcher.records("event", "unknown"))
+    sent = [m for m, _ in watcher.messages if m.topic.endswith(("snapshot", "visit", "event"))]
+    picture, label, _ = sent[:3]
+    assert picture.payload.startswith(b"\xff\xd8") and not picture.retain
+    assert picture.properties.UserProperty == [("visit", event["visit"])]
+    assert json.loads(label.payload) == {"visit": event["visit"]}

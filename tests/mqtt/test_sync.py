@@ -12,6 +12,7 @@ from edgeface.config import MqttConfig
 from edgeface.demo.scene import photo_path
 from edgeface.mqtt import old_doors, sync
 from edgeface.mqtt.site import FOLDERS, Site, site_secret
+from edgeface.store.audit import Audit
 from edgeface.store.database import Database
 from edgeface.store.edits import edited
 from edgeface.store.groups import Groups
@@ -46,9 +47,9 @@ def new_door(config, broker, start_daemon, tmp_path, monkeypatch):
     monkeypatch.setattr(sync, "SUMMARY_EVERY_S", 0.5)
     with ExitStack() as doors:
 
-        def new_door(name, key="the key that this site shares"):
+        def new_door(name, key="the key that this site shares", data=None):
             (tmp_path / f"{name}.key").write_text(key)
-            own = config.changed(device=name, data_dir=tmp_path / name)
+            own = config.changed(device=name, data_dir=tmp_path / (data or name))
             return doors.enter_context(
                 closing(Door(own, broker, tmp_path / f"{name}.key", start_daemon))
             )
@@ -177,11 +178,11 @@ def test_the_records_of_version_1_open_whole_and_are_then_cleared_away(
     old_site, new_door, broker, subscribe, monkeypatch
 ):
     monkeypatch.setattr(old_doors, "GONE_AFTER_S", 0.5)
-    new_door("a")
+    first = new_door("a")
     eventually(lambda: not old_records(broker, subscribe))
     late = new_door("late")
-    eventually(lambda: [person.samples for person in late.app.people()] == [1, 1, 1])
-    assert [(p.name, p.groups, p.suspended) for p in late.app.people()] == [
+    eventually(lambda: agree(first, late))
+    assert [(p.name, p.groups, p.suspended) for p in late.app.people() if p.samples] == [
         ("Five", ("Staff",), False),
         ("Six", ("All hours at every door",), False),
         ("Ten", ("All hours at every door",), True),
@@ -213,3 +214,40 @@ def test_a_door_of_version_1_is_a_fault_and_learns_of_losses_but_of_no_right(
     assert not any(person.suspended for person in late.app.people())
     monkeypatch.setattr(old_doors, "GONE_AFTER_S", 0.5)
     eventually(lambda: not faults.active)
+
+
+def test_every_door_has_the_sites_log_and_audit_and_a_new_card_gets_them_back(new_door):
+    def known(door):
+        audit = Audit(door.app.admin.database).oldest_first()
+        added = [(e.device, e.name) for e in audit if e.action == "person.add"]
+        return [(e.device, e.name) for e in door.app.events() if e.type == "left"], added
+
+    a, b, c = (new_door(name) for name in "abc")
+    c.cable.cut()
+    person = a.app.add("Quillfeather")
+    for _ in range(700):  # More than one batch holds.
+        a.running.daemon.outputs.emit("left", person=person.id)
+    expected = [("a", "Quillfeather")] * 700, [("a", "Quillfeather")]
+    eventually(lambda: known(b) == expected)
+    a.running.stop()
+    new_card = new_door("a", data="new card")
+    c.cable.is_cut = False
+    eventually(lambda: known(new_card) == known(c) == expected)
+    c.app.remove("Quillfeather")
+    forgotten = [("a", None)] * 700, [("a", None)]
+    eventually(lambda: known(b) == known(c) == known(new_card) == forgotten)
+
+
+def test_doors_agree_through_a_broker_that_retains_nothing(new_door, broker):
+    broker.stop()
+    with (broker.folder / "mosquitto.conf").open("a") as settings:
+        settings.write("retain_available false\n")
+    broker.start()
+    a, b = new_door("a"), new_door("b")
+    a.app.add("A")
+    eventually(lambda: b.names() == ["A"])
+    b.cable.cut()
+    a.app.update("A", suspended=True)
+    eventually(lambda: b.running.daemon.main.faults.active)
+    b.cable.is_cut = False
+    eventually(lambda: b.app.person("A").suspended)

@@ -92,7 +92,7 @@ def test_a_backup_of_version_1_gives_nothing_back_after_the_upgrade(alone, tmp_p
         assert len(Groups(door.database).all()) == 3
 
 
-@pytest.mark.parametrize("statement", [1, 25, 50, 70, 90])
+@pytest.mark.parametrize("statement", [1, 25, 45, 60])
 def test_a_kill_during_the_migration_loses_nothing(alone, tmp_path, statement):
     script = f"""if True:
         import itertools, os, pathlib

@@ -133,16 +133,16 @@ def config(folder):
 
 @contextmanager
 def commands(folder):
-    key, topic, unlocks, replies = "a key for commands", Topics("porch").command, [], []
+    key, topic, unlocks, replies = "a key for commands", Topics(_config_of(folder)).command, [], []
 
     def attempt(rng):
         receiver = Commands(
             _config_of(folder), key, database, replies.append, unlocks.append, Faults(None)
         )
-        receiver._worker = SimpleNamespace(put=receiver._obey)
+        receiver._worker = SimpleNamespace(put=lambda job: receiver._obey_all([job]))
         unlocks.clear()
         replies.clear()
-        verb = rng.choice(("list", "suspend", "resume", "remove", "unlock"))
+        verb = rng.choice(("list", "suspend", "resume", "remove", "unlock", "lockdown", "lock"))
         plain = Command(f"{rng.getrandbits(64):x}", int(time.time()), verb, rng.choice(ODD_TEXTS))
         fields = msgspec.to_builtins(plain) | {"signature": plain.sign(key, "porch")}
         sound = json.dumps(fields).encode()

@@ -27,7 +27,7 @@ OPEN_ACL = "user door\ntopic readwrite #\n"
 class Mosquitto:
     """With an ACL it also demands TLS and a password. The user `watcher` may do anything."""
 
-    def __init__(self, folder, acl=None, persistent=False):
+    def __init__(self, folder, acl=None, persistent=False, more=""):
         self.folder, self.port, self.is_secure = folder, free_port(), acl is not None
         self.url = f"mqtt{'s' * self.is_secure}://127.0.0.1:{self.port}"
         folder.mkdir(exist_ok=True)
@@ -35,6 +35,7 @@ class Mosquitto:
             f"listener {self.port} 127.0.0.1",
             f"user {getpass.getuser()}",
             "set_tcp_nodelay true",
+            more,
         ]
         if persistent:
             lines += [
@@ -137,7 +138,9 @@ class Subscriber:
 class Cable:
     """A relay to a port on loopback. Cut, it drops its connections; stalled, it swallows what is sent."""
 
-    def __init__(self, target_port):
+    def __init__(self, target_port, answer_to_mqtt_5=None):
+        """With an answer it stands for a broker of 3.1.1, which gives that and hangs up."""
+        self._answer_to_mqtt_5 = answer_to_mqtt_5
         self._target = target_port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -166,7 +169,7 @@ class Cable:
             while True:
                 near = self._listener.accept()[0]
                 with contextlib.suppress(OSError):
-                    if not self.is_cut:
+                    if not (self.is_cut or self._refuses(near)):
                         far = socket.create_connection(("127.0.0.1", self._target))
                         self._links += [near, far]
                         for ends in ((near, far), (far, near)):
@@ -174,6 +177,13 @@ class Cable:
                             threading.Thread(target=self._pump, args=ends, daemon=True).start()
                         continue
                 near.close()
+
+    def _refuses(self, link):
+        if self._answer_to_mqtt_5 is None or b"MQTT\x05" not in link.recv(12, socket.MSG_PEEK):
+            return False
+        link.recv(65536)
+        link.sendall(self._answer_to_mqtt_5)
+        return True
 
     def _pump(self, source, sink):
         with source, contextlib.suppress(OSError):

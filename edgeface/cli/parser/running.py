@@ -16,3 +16,5 @@ def add_running(commands: Any) -> None:
         command.add_argument(
             "--web", metavar="HOST:PORT", help="serve the kiosk and administration"
         )
+    summary = "print a package that lets Home Assistant work the doors"
+    add_command(commands, "home-assistant", "home_assistant:controls", summary)
