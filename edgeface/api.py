@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Self, Unpack
@@ -20,27 +19,15 @@ from edgeface.events import Event
 from edgeface.faults import Faults
 from edgeface.gallery.enrolment import Capture, Enrolled, Enrolment, subject_of
 from edgeface.gallery.gallery import Gallery
-from edgeface.identity.recogniser import Models, Probe, Recogniser
+from edgeface.gallery.identification import FoundFace as FoundFace
+from edgeface.gallery.identification import identify
+from edgeface.identity.recogniser import Models
 from edgeface.runtime.outputs import Listener
 from edgeface.store.database import Database
 from edgeface.store.history import EventFilter, History
 from edgeface.store.names import clean_name
 from edgeface.store.people import People, Person
 from edgeface.system.instance import running_faults
-from edgeface.vision.landmarks import PUPILS_AND_MOUTH
-
-
-@dataclass(frozen=True)
-class FoundFace:
-    """A face in a photo. Positions are pixels of the upright photo; right is the person's own."""
-
-    person: str | None
-    name: str | None
-    score: float
-    box: tuple[int, int, int, int]  # x, y, width, height
-    points: dict[str, tuple[float, float]]  # right_pupil, left_pupil, mouth
-    matcher: str
-    reason: str | None  # Why there is no name.
 
 
 class Edgeface:
@@ -103,10 +90,7 @@ class Edgeface:
     def identify(self, photo: PhotoFile | Photo) -> list[FoundFace]:
         """Every face in a photo, largest first. Raises PhotoError if the file cannot be read."""
         decoded = photo if isinstance(photo, Photo) else read_photo(photo)
-        self._gallery.complete()
-        return [
-            self._describe(probe, decoded) for probe in self._models.faces_in_photo(decoded.frame)
-        ]
+        return identify(decoded, self._models, self._gallery, self._people, self._budget)
 
     def run(
         self,
@@ -158,25 +142,3 @@ class Edgeface:
     @property
     def _enrolment(self) -> Enrolment:
         return Enrolment(self.admin, self._models, self._gallery)
-
-    def _describe(self, probe: Probe, photo: Photo) -> FoundFace:
-        match = Recogniser(self._models, self._gallery.indexes, self._budget).in_photo(probe)
-        person = self._people.with_id(match.person) if match.person else None
-        face = probe.shot.face
-        height, width = photo.frame.luma.shape
-        x, y, across, down = face.place.box()
-        edges = max(x, 0), max(y, 0), min(x + across, width), min(y + down, height)
-        left, top, right, bottom = (round(edge * photo.scale) for edge in edges)
-        marks = ((face.points[PUPILS_AND_MOUTH] + (0.5 + 0.5j)) * photo.scale - (0.5 + 0.5j)).round(
-            1
-        )
-        points = [(mark.real, mark.imag) for mark in marks.tolist()]
-        return FoundFace(
-            person=person.id if person else None,
-            name=person.name if person else None,
-            score=round(match.score, 3),
-            box=(left, top, right - left, bottom - top),
-            points=dict(zip(("right_pupil", "left_pupil", "mouth"), points, strict=True)),
-            matcher=match.matcher,
-            reason=None if person else match.reason or "no_match",
-        )

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from flask import abort, g, request
 
@@ -11,7 +13,9 @@ from edgeface.gallery.enrolment import Enrolment
 from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models
 from edgeface.runtime.station import Station
+from edgeface.store.clock import Clock
 from edgeface.store.database import Database
+from edgeface.web.login import Login
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class Context:
     models: Models
     gallery: Gallery
     stations: Mapping[str, Station]
+    login: Login
+    clock: Clock
 
     @property
     def station(self) -> Station:
@@ -39,3 +45,12 @@ class Context:
     @property
     def enrolment(self) -> Enrolment:
         return Enrolment(self.admin, self.models, self.gallery)
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """The site's. None stands for the machine's own."""
+        return ZoneInfo(self.config.timezone) if self.config.timezone else None
+
+    def local(self, time: str) -> datetime:
+        """A stored time, on the site's clock."""
+        return datetime.fromisoformat(time).astimezone(self.zone)

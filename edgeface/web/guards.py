@@ -14,7 +14,6 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
 }
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Real-IP", "Via")
 
@@ -50,6 +49,11 @@ def require_this_machine() -> None:
         abort(403, "The kiosk is shown only on the device itself. Administration is at /admin.")
 
 
+def is_administration() -> bool:
+    """Whether the request is for one of those pages, as against the API or the kiosk."""
+    return f"{request.path}/".startswith("/admin/")
+
+
 def guard(app: Flask, host_names: Collection[str]) -> None:
     names = own_names(host_names)
 
@@ -63,12 +67,17 @@ def guard(app: Flask, host_names: Collection[str]) -> None:
             "cross-site",
             "same-site",
         )
-        # A link may lead to the two pages, which hold no data themselves.
-        is_page = request.method == "GET" and request.path in ("/", "/admin") and origin is None
+        # A link may lead to a page, since the site that holds the link cannot read it.
+        is_link = request.headers.get("Sec-Fetch-Dest", "document") == "document" and not origin
+        is_page = (
+            request.method == "GET" and (request.path == "/" or is_administration()) and is_link
+        )
         if is_foreign and not is_page:
             abort(403, "Requests from other sites are refused.")
 
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if request.endpoint != "asset":
+            response.headers["Cache-Control"] = "no-store"
         return response

@@ -1,43 +1,43 @@
 """Serves the pages on threads of their own. Any address but loopback gets TLS."""
 
 import contextlib
+import dataclasses
 import functools
 import logging
 import threading
 from collections.abc import Iterator, Mapping
 
-from cheroot import wsgi
-from cheroot.ssl.builtin import BuiltinSSLAdapter
 from flask import Flask
 
 from edgeface.config import WebConfig
 from edgeface.errors import EdgefaceError
 from edgeface.runtime.station import SharedParts, Station
+from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 from edgeface.system.notify import is_unattended
 from edgeface.system.worker import Worker
 from edgeface.web.app import create_app
 from edgeface.web.context import Context
 from edgeface.web.guards import is_loopback, own_names
-
-_THREADS = 8
+from edgeface.web.listener import Listener, Tls
+from edgeface.web.login import Login
 
 log = logging.getLogger(__name__)
-
-
-class _Server(wsgi.Server):
-    max_request_header_size = 16_000
-
-    def error_log(self, msg: str = "", level: int = 20, traceback: bool = False) -> None:
-        log.debug("%s", msg, exc_info=traceback)  # Mostly browsers that distrust the certificate.
 
 
 @contextlib.contextmanager
 def serving(web: WebConfig, shared: SharedParts, stations: Mapping[str, Station]) -> Iterator[None]:
     with contextlib.ExitStack() as servers:
-        database = servers.enter_context(contextlib.closing(Database(shared.config.data_dir)))
-        context = Context(shared.config, web, database, shared.models, shared.gallery, stations)
-        app = create_app(context)
+        config = shared.config
+        # Two connections: a backup or an import must not keep anyone waiting at the kiosk.
+        database, kiosks = (
+            servers.enter_context(contextlib.closing(Database(config.data_dir))) for _ in range(2)
+        )
+        login, clock = Login(config, database), Clock(database, config.timezone)
+        context = Context(
+            config, web, database, shared.models, shared.gallery, stations, login, clock
+        )
+        app = create_app(context, dataclasses.replace(context, database=kiosks))
         for address in context.web.addresses:
             site = _Address(address, app, context)
             servers.callback(site.close)
@@ -59,13 +59,11 @@ class _Address:
     def __init__(self, address: tuple[str, int], app: Flask, context: Context) -> None:
         self._address, self._app, self._context = address, app, context
         self.name = "{}:{}".format(*address)
-        self._server: _Server | None = None
+        self._server: Listener | None = None
 
     def open(self, _: list[None] | None = None) -> None:
         host = self._address[0]
-        server = _Server(
-            self._address, self._app, _THREADS, server_name="edgeface", shutdown_timeout=1
-        )
+        server = Listener(self._address, self._app)
         try:
             if not is_loopback(host):
                 server.ssl_adapter = _tls(self._context)
@@ -86,15 +84,15 @@ class _Address:
             self._server.stop()
 
 
-def _tls(context: Context) -> BuiltinSSLAdapter:
+def _tls(context: Context) -> Tls:
     web = context.web
     if web.cert_file:
-        return BuiltinSSLAdapter(str(web.cert_file), str(web.key_file or web.cert_file))
+        return Tls(str(web.cert_file), str(web.key_file or web.cert_file))
     from edgeface.web.certificate import self_signed  # Its library takes 7 MB.
 
     path = context.config.data_dir / "web.pem"
     _announce(self_signed(path, own_names(web.host_names)))
-    return BuiltinSSLAdapter(str(path), str(path))
+    return Tls(str(path), str(path))
 
 
 @functools.cache  # Once, however often the address is tried.

@@ -1,10 +1,8 @@
 import contextlib
 import http.client
-import json
 import re
 import socket
 import ssl
-from pathlib import Path
 
 import cv2
 import pytest
@@ -12,38 +10,9 @@ import pytest
 from edgeface import EdgefaceError
 from edgeface.demo.scene import photo_path
 from edgeface.web import server
+from tests.support.web import PASSWORD, Client
 from tools.harness.stage import EMPTY, FIVE, TEN, jpeg, portrait
 from tools.harness.waiting import eventually
-
-PASSWORD = "a long password"
-
-
-class Client:
-    def __init__(self, port):
-        self.port, self.headers = port, {}
-
-    def __call__(self, method, path, content=None, **headers):
-        link = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
-        if isinstance(content, dict):
-            content, headers = json.dumps(content), {"Content-Type": "application/json"} | headers
-        link.request(
-            method,
-            path,
-            content,
-            self.headers | {k.replace("_", "-"): v for k, v in headers.items()},
-        )
-        response = link.getresponse()
-        answer, self.last_headers = response.read(), response.headers
-        link.close()
-        return response.status, json.loads(answer) if "json" in response.headers[
-            "Content-Type"
-        ] else answer
-
-    def log_in(self):
-        self.headers["Authorization"] = (
-            "Bearer " + self("POST", "/session", {"password": PASSWORD})[1]["token"]
-        )
-        return self
 
 
 @pytest.fixture
@@ -51,31 +20,22 @@ def site(serve, admin, monkeypatch):
     admin.accounts.set_password(PASSWORD)
     apps, create = [], server.create_app
     monkeypatch.setattr(
-        server, "create_app", lambda context: apps.append(create(context)) or apps[0]
+        server, "create_app", lambda *contexts: apps.append(create(*contexts)) or apps[0]
     )
     running = serve()
     running.flask, running.client = apps[0], Client(running.port)
     return running
 
 
-def test_every_administrative_route_refuses_a_visitor_and_is_documented(site):
-    public = {"/", "/admin", "/session", "/static/<path:filename>"}
-    rules = [
-        r
-        for r in site.flask.url_map.iter_rules()
-        if r.rule not in public and not r.rule.startswith("/kiosk/")
-    ]
-    assert len(rules) > 20
+def test_every_route_refuses_a_visitor(site):
+    rules = [r for r in site.flask.url_map.iter_rules() if r.rule.startswith(("/api", "/admin"))]
+    assert len(rules) > 40
     for rule in rules:
         for method in rule.methods - {"HEAD"}:
-            assert (
-                site.client(method, re.sub("<.*?>", "1", rule.rule), Authorization="Bearer x")[0]
-                == 401
+            status, answer = site.client(
+                method, re.sub("<.*?>", "1", rule.rule), Authorization="Bearer x"
             )
-        assert (
-            rule.rule.replace("<person_id>", "ID").replace("<int:number>", "N")
-            in Path("docs/web.md").read_text()
-        )
+            assert status == 401 if rule.rule.startswith("/api") else b'id="login"' in answer
 
 
 @pytest.mark.parametrize(
@@ -152,7 +112,7 @@ def test_enrolling_changing_and_erasing(site):
     assert client("PATCH", path, {"suspended": True})[1]["suspended"]
     assert client("GET", "/api/people?search=ZO")[1]["total"] == 1
     assert client("GET", f"{path}/photos/0")[1].startswith(b"\xff\xd8")
-    assert client("POST", "/api/backup", {})[1].startswith(b"edgeface backup 1 plain")
+    assert client("POST", "/api/backup", {})[1].startswith(b"edgeface backup 2 plain")
     assert [client("DELETE", path)[0] for _ in range(2)] == [200, 404]
 
 

@@ -1,0 +1,154 @@
+"""The site's doors, their modes, and holidays."""
+
+from datetime import date
+
+import msgspec
+from flask import abort
+
+from edgeface.access.policy import Mode, mode_of
+from edgeface.admin.doors import DoorChanges
+from edgeface.errors import EdgefaceError
+from edgeface.store.doors import Door, Doors, Holidays, Purpose, Way
+from edgeface.store.own_doors import OwnDoors
+from edgeface.web.api.answers import Removed, Was
+from edgeface.web.api.people import named_in_the_body
+from edgeface.web.context import Context
+from edgeface.web.routing import Routes
+
+routes = Routes("Doors")
+
+
+class DoorJson(msgspec.Struct):
+    """`station` is its name in this daemon, or null if another runs it."""
+
+    id: str
+    name: str
+    purpose: Purpose
+    mode: Mode
+    locked_down: bool
+    accepts: tuple[Way, ...]
+    default_groups: tuple[str, ...]
+    unlock_schedule: str
+    station: str | None
+
+
+class DoorList(msgspec.Struct):
+    """Sorted by name."""
+
+    doors: list[DoorJson]
+
+
+class DoorPatch(DoorChanges, total=False):
+    """In `default_groups`, "own" is the group that opens this door alone, at any hour."""
+
+    was: Was
+
+
+class NewMode(msgspec.Struct, forbid_unknown_fields=True):
+    """A release holds the door open, and outranks a lockdown until `normal`."""
+
+    mode: Mode
+
+
+class Unlocked(msgspec.Struct):
+    """`relay` is false if the config names none, so that only an event was sent."""
+
+    unlocked: bool
+    relay: bool
+
+
+class HolidayJson(msgspec.Struct, forbid_unknown_fields=True):
+    """A day on which weekly schedules rest."""
+
+    date: date
+    name: str | None = None
+
+
+class HolidayList(msgspec.Struct):
+    """Sorted by date."""
+
+    holidays: list[HolidayJson]
+
+
+@routes("GET", "/doors", "people")
+def list_doors(context: Context) -> DoorList:
+    """List the site's doors, check-in points and cameras."""
+    return DoorList(_described(context, *Doors(context.database).all()))
+
+
+@routes("GET", "/doors/<door>", "people")
+def show(context: Context, door: str) -> DoorJson:
+    """Read a door."""
+    return _described(context, Doors(context.database).get(door))[0]
+
+
+@routes("PATCH", "/doors/<door>")
+def change(context: Context, door: str, body: DoorPatch) -> DoorJson:
+    """Change the fields that are given."""
+    door_id = show(context, door).id
+    with named_in_the_body():
+        return _described(context, context.admin.doors.change(door_id, **body))[0]
+
+
+@routes("DELETE", "/doors/<door>")
+def remove(context: Context, door: str) -> Removed:
+    """Take a door that no longer runs off the list."""
+    if (found := show(context, door)).station:
+        raise EdgefaceError(f'"{found.name}" is running here, so it stays on the list.')
+    return Removed(context.admin.doors.remove(found.id).name)
+
+
+@routes("PUT", "/doors/<door>/mode")
+def set_mode(context: Context, door: str, body: NewMode) -> DoorList:
+    """Set one door's mode."""
+    return DoorList(_described(context, *context.admin.doors.set_mode(body.mode, door)))
+
+
+@routes("PUT", "/mode")
+def set_site_mode(context: Context, body: NewMode) -> DoorList:
+    """Set the mode of every door."""
+    return DoorList(_described(context, *context.admin.doors.set_mode(body.mode, None)))
+
+
+@routes("POST", "/door/unlock")
+def unlock(context: Context) -> Unlocked:
+    """Unlock one of this daemon's doors once. `?station=` picks another than the main one."""
+    station = context.station
+    station.unlock(context.admin.actor)
+    return Unlocked(True, bool(station.config.door and station.config.door.relay_pin))
+
+
+@routes("GET", "/holidays", "people")
+def list_holidays(context: Context) -> HolidayList:
+    """List the holidays."""
+    holidays = Holidays(context.database).all()
+    return HolidayList([HolidayJson(date.fromisoformat(h.id), h.name) for h in holidays])
+
+
+@routes("POST", "/holidays")
+def add_holiday(context: Context, body: HolidayJson) -> HolidayJson:
+    """Add a holiday, or rename the one on that day."""
+    return HolidayJson(body.date, context.admin.doors.add_holiday(body.date, body.name).name)
+
+
+@routes("DELETE", "/holidays/<day>")
+def remove_holiday(context: Context, day: str) -> Removed:
+    """Remove the holiday on a day such as 2027-12-25."""
+    try:
+        parsed = date.fromisoformat(day)
+    except ValueError:
+        abort(400, "Write the day as 2027-12-25.")
+    return Removed(context.admin.doors.remove_holiday(parsed).name)
+
+
+def _described(context: Context, *doors: Door) -> list[DoorJson]:
+    own = OwnDoors(context.database)
+    stations = {own.id_of(name): name for name in context.stations}
+    return [
+        msgspec.convert(
+            msgspec.structs.asdict(door)
+            | {"mode": mode_of(door), "station": stations.get(door.id)},
+            DoorJson,
+        )
+        for door in doors
+    ]

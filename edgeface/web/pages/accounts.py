@@ -1,0 +1,30 @@
+"""Administrators, API keys, and one's own password."""
+
+from flask import render_template
+
+from edgeface.web.api import accounts
+from edgeface.web.context import Context
+from edgeface.web.routing import Routes
+
+routes = Routes("Accounts")
+
+
+@routes("GET", "/administrators")
+def administrators(context: Context) -> str:
+    listed = accounts.list_administrators(context).administrators
+    return render_template("administrators.html", accounts=listed)
+
+
+@routes("GET", "/keys")
+def keys(context: Context) -> str:
+    return render_template("keys.html", keys=accounts.list_keys(context).keys)
+
+
+@routes("GET", "/password", "people")
+def password(context: Context) -> str:
+    return render_template("password.html")
+
+
+@routes("GET", "/notices", "people")
+def notices(context: Context) -> str:
+    return render_template("notices.html")

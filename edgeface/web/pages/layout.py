@@ -1,0 +1,85 @@
+"""What every template may use, and the pages that stand in for any other."""
+
+import secrets
+from datetime import date, datetime
+from urllib.parse import urlencode
+
+import jinja2
+from flask import Flask, Response, g, render_template, request, send_from_directory
+
+from edgeface.web.context import Context
+from edgeface.web.pages.menu import MENU
+
+# Browsers keep what is under it, so each start of the program, perhaps of a new release, has its own.
+_ASSETS = f"/assets/{secrets.token_hex(4)}"
+_TITLES = {403: "Not for your role", 404: "Not here"}
+
+
+def install(app: Flask, context: Context) -> None:
+    def when(time: str, seconds: bool = False) -> str:
+        """On the site's clock, with no more of the date than it takes."""
+        if not time:
+            return ""
+        moment, today = context.local(time), context.clock.now().date()
+        prefix = "Today" if moment.date() == today else day(moment.date())
+        return f"{prefix} {moment:%H:%M:%S}" if seconds else f"{prefix} {moment:%H:%M}"
+
+    @app.get("/assets/<_start>/<path:name>")
+    def asset(_start: str, name: str) -> Response:
+        return send_from_directory(app.static_folder or "", name, max_age=86_400)
+
+    app.jinja_options = {
+        "undefined": jinja2.StrictUndefined,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+    }
+    app.jinja_env.filters |= {"when": when, "day": day, "words": words, "many": many}
+    app.jinja_env.globals |= {
+        "context": context,
+        "ASSETS": _ASSETS,
+        "MENU": MENU,
+        "address": address,
+        "may_do_everything": may_do_everything,
+    }
+
+
+def login(context: Context) -> str:
+    return render_template("login.html", needs_setup=context.login.needs_setup)
+
+
+def failure(status: int, message: str) -> str:
+    title = _TITLES.get(status, "That did not work")
+    return render_template("failure.html", title=title, message=message)
+
+
+def may_do_everything() -> bool:
+    return bool(g.actor.role == "everything")
+
+
+def address(path: str | None = None, **changes: object) -> str:
+    """This page's query with some values changed, on this page or on another path."""
+    values = {**request.args.to_dict(), **changes}
+    query = urlencode({key: value for key, value in values.items() if value})
+    return f"{path or request.path}?{query}".removesuffix("?")
+
+
+def day(value: date | str) -> str:
+    """A date, or a date and time, that is on the site's clock already."""
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value) if "T" in value else date.fromisoformat(value)
+    text = f"{value:%a} {value.day} {value:%b %Y}"
+    return f"{text} {value:%H:%M}" if isinstance(value, datetime) else text
+
+
+def words(name: str) -> str:
+    """Such as `Outside schedule`, from `outside_schedule`."""
+    return (
+        (name[:1].upper() + name[1:])
+        .replace("_", " ")
+        .replace(" pin", " PIN")
+        .replace("Pin", "PIN")
+    )
+
+
+def many(count: int, one: str, several: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
