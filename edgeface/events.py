@@ -13,6 +13,8 @@ EventType = Literal[
     "left",
     "granted",
     "denied",
+    "checked_in",
+    "checked_out",
     "exit_button",
     "door_opened",
     "door_closed",
@@ -40,6 +42,10 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True):
     matcher: str | None = None
     reason: str | None = None
     count: Annotated[int | None, Meta(description="How many events a gap stands for.")] = None
+    clock: Annotated[
+        Literal["untrusted"] | None,
+        Meta(description="On a member's event, if nothing vouched for its time."),
+    ] = None
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)
@@ -57,6 +63,7 @@ class Details(TypedDict, total=False):
     matcher: str | None
     reason: str | None
     count: int | None
+    clock: Literal["untrusted"] | None
 
 
 class Emit(Protocol):

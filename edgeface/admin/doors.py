@@ -209,7 +209,7 @@ def _read_way(text: str) -> Way:
 
 
 def _purpose(station: Config) -> Purpose:
-    return "door" if station.door else "camera"
+    return "door" if station.door else "checkin" if station.checkin else "camera"
 
 
 def _own_group_name(door: str) -> str:

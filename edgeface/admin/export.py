@@ -20,6 +20,7 @@ photos/          Their face as it was cut from each picture. The whole pictures 
 templates.jsonl  The numbers by which each picture is compared: little-endian float32, in base64.
 events.jsonl     When they were seen, let in or refused.
 audit.jsonl      Who changed their entry, and when.
+checkins.jsonl   When they checked in and out, with corrections, in milliseconds since 1970.
 
 Where views are learned, each door learns its own, and this file has those of the door that made it.
 """

@@ -8,6 +8,7 @@ from edgeface.admin.doors import DoorAdmin
 from edgeface.admin.editor import Editor
 from edgeface.store.accounts import Administrator, Administrators
 from edgeface.store.audit import AUDIT_COLUMNS
+from edgeface.store.checkins import CHECKIN_COLUMNS, SETTLE
 from edgeface.store.database import Database
 from edgeface.store.doors import Door, Doors
 from edgeface.store.format_1 import ON_A_SITE
@@ -206,6 +207,10 @@ _COPY_ROWS = (
         ORDER BY seq""",
     f"""INSERT OR IGNORE INTO main.audit ({AUDIT_COLUMNS})
         SELECT {AUDIT_COLUMNS} FROM backup.audit ORDER BY seq""",
+    f"""INSERT INTO main.checkins ({CHECKIN_COLUMNS}, stands)
+        SELECT {CHECKIN_COLUMNS}, stands FROM backup.checkins WHERE true ORDER BY seq
+        ON CONFLICT DO UPDATE SET (person, note) = (excluded.person, excluded.note)
+        WHERE person IS NULL AND excluded.person IN (SELECT id FROM main.people)""",
     *(
         statement
         for table, (column, forgetting) in TRACES.items()
@@ -216,4 +221,5 @@ _COPY_ROWS = (
                 WHERE {table}.{column} = merged.person""",
         )
     ),
+    SETTLE.format("entry IN (SELECT entry FROM main.checkins GROUP BY entry HAVING count(*) > 1)"),
 )

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from edgeface.admin.reports import csv_lines, read_moment
+from edgeface.admin.reports import csv_lines, local_time, read_moment
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
 from edgeface.store.audit import Audit, AuditEntry
@@ -21,17 +21,20 @@ def audit(args: Namespace) -> int:
         args.usage_error("choose --csv or --json")
     with open_admin(args) as admin:
         subject = People(admin.database).get(args.person).id if args.person else None
-        since = read_moment(args.since, whole_day=False) if args.since else None
+        zone = admin.config.zone
+        since = read_moment(args.since, False, zone) if args.since else None
         entries: Iterable[AuditEntry] = Audit(admin.database).oldest_first(subject, since)
         if args.csv:
             admin.note_export("audit")
-            rows = ((*msgspec.structs.astuple(e)[:-1], _changes(e)) for e in entries)
-            lines = csv_lines(AuditEntry.__struct_fields__, rows)
+            rows = (
+                (*msgspec.structs.astuple(e)[:-1], _changes(e), local_time(e.time, zone))
+                for e in entries
+            )
+            lines = csv_lines((*AuditEntry.__struct_fields__, "local_time"), rows)
             sys.stdout.buffer.writelines(line.encode() for line in lines)
         elif args.json:
             sys.stdout.buffer.writelines(msgspec.json.encode(e) + b"\n" for e in entries)
         else:
-            zone = ZoneInfo(admin.config.timezone) if admin.config.timezone else None
             for entry in entries:
                 console.say(_line(entry, zone))
     return 0

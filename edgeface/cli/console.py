@@ -8,7 +8,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 from edgeface.errors import EdgefaceError
@@ -72,9 +72,10 @@ def ask_secret(what: str, twice: bool = True) -> str:
     return secret
 
 
-def event_line(event: Event) -> str:
-    moment = datetime.fromisoformat(event.time).astimezone()
+def event_line(event: Event, zone: tzinfo | None) -> str:
+    moment = datetime.fromisoformat(event.time).astimezone(zone)
     notes = [event.reason, event.count, event.matcher and f"{event.matcher} {event.score or ''}"]
+    notes.append(event.clock and f"clock {event.clock}")
     detail = ", ".join(str(note).strip() for note in notes if note)
     subject = " ".join(filter(None, [event.name, detail and f"({detail})"]))
-    return f"{moment:%Y-%m-%d %H:%M:%S}  {event.type:<10}  {subject}".rstrip()
+    return f"{moment:%Y-%m-%d %H:%M:%S}  {event.type:<11}  {subject}".rstrip()

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from edgeface.config.checkin import CountsAs
 from edgeface.config.section import ConfigError, Gpio, Section, ZoneName, check_zone
 
 
@@ -19,6 +20,7 @@ class DoorConfig(Section, frozen=True):
     buzzer_pin: Gpio | None = None
     keypad: Path | None = None
     liveness: bool = True
+    counts_as: CountsAs | None = None
     timezone: ZoneName | None = None  # Stands for the site's, if that is not set.
 
     def _check(self) -> None:

@@ -5,12 +5,14 @@ import re
 import socket
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import msgspec
 import platformdirs
 from msgspec import Meta, field
 
 from edgeface.config.camera import CameraConfig
+from edgeface.config.checkin import CheckinConfig, TimesheetsConfig
 from edgeface.config.door import DoorConfig
 from edgeface.config.journal import JournalConfig
 from edgeface.config.mqtt import MqttConfig
@@ -41,6 +43,7 @@ class StationConfig(Section, frozen=True):
 
     camera: CameraConfig = CameraConfig()
     door: DoorConfig | None = None
+    checkin: CheckinConfig | None = None
 
 
 class Config(Section, frozen=True):
@@ -58,6 +61,8 @@ class Config(Section, frozen=True):
     stations: Annotated[dict[PlainWord, StationConfig], Meta(max_length=MOST_STATIONS)] = field(
         default_factory=dict
     )
+    checkin: CheckinConfig | None = None
+    timesheets: TimesheetsConfig = TimesheetsConfig()
 
     def _check(self) -> None:
         check_zone(self.timezone)
@@ -71,9 +76,25 @@ class Config(Section, frozen=True):
             raise ConfigError(f"pin {min(shared)} is used by two doors")
         if len({name.lower() for name in (self.device, *self.stations)}) <= len(self.stations):
             raise ConfigError("each station needs a name of its own, other than the device's")
+        if (self.door and self.checkin) or any(
+            s.door and s.checkin for s in self.stations.values()
+        ):
+            raise ConfigError(
+                'a station has [door] or [checkin], not both: give the door counts_as = "entrance"'
+            )
         for name, station in self.stations.items():
             if station.camera.source is None:
                 raise ConfigError(f"stations.{name}.camera needs a source")
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """None is the system's, as it is for `datetime.astimezone`."""
+        return ZoneInfo(self.timezone) if self.timezone else None
+
+    @property
+    def keeps_time(self) -> bool:
+        """Whether any station checks people in or out."""
+        return any(s.checkin or (s.door and s.door.counts_as) for s in self.each_station())
 
     def each_station(self) -> list["Config"]:
         """For every station, the main one first, a config in which it is the only one."""

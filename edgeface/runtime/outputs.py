@@ -9,6 +9,7 @@ from typing import Unpack
 from edgeface.config import Config
 from edgeface.events import Details, Emit, Event, EventType, new_event
 from edgeface.faults import Faults
+from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 from edgeface.store.journal import Entry, Journal
 from edgeface.store.people import People
@@ -27,6 +28,7 @@ class Outputs:
     def __init__(self, config: Config, database: Database) -> None:
         self._device = config.device
         self._people = People(database)
+        self._clock = Clock(database)
         self._lock = threading.RLock()
         self._listeners: list[_Listening] = []
         self.emit = self.emitter(config.device)
@@ -55,6 +57,7 @@ class Outputs:
         if person_id := details.get("person"):
             if person := self._people.with_id(person_id):
                 details |= {"person": person.id, "name": person.name}
+                details["clock"] = None if self._clock.trusted_by() else "untrusted"
             elif type == "identified":  # Erased a moment ago, and still in the index.
                 type, details = "unknown", {"visit": details.get("visit"), "reason": "no_match"}
             else:

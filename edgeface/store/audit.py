@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from edgeface.events import timestamp
+from edgeface.store.checkins import Checkins
 from edgeface.store.database import Database
 
 MOST_ENTRIES = 1_000_000
@@ -46,6 +47,7 @@ class Audit:
             connection.execute(
                 "DELETE FROM audit WHERE seq <= (SELECT max(seq) FROM audit) - ?", (MOST_ENTRIES,)
             )
+            Checkins(self._database).take_correction(entry)
 
     def newest(
         self, limit: int, before: str | None = None, subject: str | None = None

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from edgeface.events import Event, timestamp
+from edgeface.store.checkins import Checkins
 from edgeface.store.database import Database
 
 _FIELDS = Event.__struct_fields__[1:]
@@ -51,6 +52,7 @@ class History:
                 f"INSERT INTO events ({EVENT_COLUMNS}, unsent) VALUES ({'?, ' * len(_FIELDS)}?)",
                 [(*msgspec.structs.astuple(self._as_kept(event))[1:], unsent) for event in events],
             )
+            Checkins(self._database).take_events(events)
 
     def _as_kept(self, event: Event) -> Event:
         """An event can arrive just after its person was erased, as when they leave the view."""

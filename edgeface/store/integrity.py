@@ -10,6 +10,7 @@ from edgeface.config import PlainWord
 from edgeface.errors import EdgefaceError
 from edgeface.events import Event
 from edgeface.store.audit import AUDIT_COLUMNS, read_entry
+from edgeface.store.checkins import CHECKIN_COLUMNS, Checkin
 from edgeface.store.database import Database
 from edgeface.store.edits import decode_fields, fingerprint_of
 from edgeface.store.history import EVENT_COLUMNS
@@ -34,6 +35,8 @@ def damage_in(database: Database) -> str | None:
             datetime.fromisoformat(event[2]).astimezone()
         for row in _rows(database, f"{AUDIT_COLUMNS} FROM audit", tuple[str | None, ...]):
             datetime.fromisoformat(read_entry(row).time).astimezone()
+        for _ in _rows(database, f"{CHECKIN_COLUMNS} FROM checkins", Checkin):
+            pass
     except DAMAGE as error:
         return str(error.__cause__ or error)
     return None

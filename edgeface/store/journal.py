@@ -6,11 +6,12 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from edgeface.config import Config
 from edgeface.events import Emit, Event
 from edgeface.faults import Faults
+from edgeface.store.checkins import DIRECTIONS, Checkins
 from edgeface.store.clock import Clock
 from edgeface.store.database import Database, StorageError
 from edgeface.store.history import History
@@ -107,9 +108,12 @@ class Journal:
         delivered = [self._delivered.popleft() for _ in range(0 if len(self._worker) else count)]
         if not entries and not delivered:
             return
+        events = [entry.event for entry in entries]
         try:
+            # People are paid by their check-ins, so those are worth the wait and the wear.
+            is_timesheet = any(event.type in DIRECTIONS for event in events)
+            self._database.query(f"PRAGMA synchronous = {'FULL' if is_timesheet else 'NORMAL'}")
             with self._database.writing():
-                events = [entry.event for entry in entries]
                 self._history.append(events, unsent=self._config.mqtt.url is not None)
                 self._history.mark_sent(delivered)
         except StorageError:
@@ -127,7 +131,9 @@ class Journal:
             self._today = self._today or self._retention.believed_time(
                 datetime.now(UTC), is_trusted=bool(self._clock.trusted_by())
             )
-            if not self._retention.prune(self._today, self._publishing()):
+            oldest_entry = self._today - timedelta(days=self._config.timesheets.keep_days)
+            pruned = self._retention.prune(self._today, self._publishing())
+            if not pruned + Checkins(self._database).prune(oldest_entry):
                 self._prune_at_s, self._today = time.monotonic() + PRUNE_EVERY_S, None
 
     def _publishing(self) -> set[str]:

@@ -24,6 +24,7 @@ KeyKind = Literal["group", "card", "number", "external_id"]
 TRACES = {
     "events": ("person", "person = NULL, name = NULL, score = NULL"),
     "audit": ("subject", "name = NULL, changes = '{}'"),
+    "checkins": ("person", "person = NULL, note = NULL"),
 }
 
 

@@ -140,6 +140,27 @@ MIGRATIONS: tuple[Step, ...] = (
         "DROP INDEX events_by_type",
         "CREATE INDEX events_by_person ON events (person, time) WHERE person IS NOT NULL",
         "CREATE INDEX events_by_type ON events (type, time)",
+        "ALTER TABLE events ADD clock TEXT",
+        """CREATE TABLE checkins (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT,
+            id TEXT NOT NULL,
+            entry TEXT NOT NULL,
+            person TEXT,
+            time_ms INTEGER NOT NULL,
+            direction TEXT,
+            device TEXT NOT NULL,
+            made_ms INTEGER NOT NULL,
+            is_untrusted INTEGER NOT NULL,
+            version INTEGER NOT NULL,
+            actor TEXT,
+            note TEXT,
+            stands INTEGER NOT NULL DEFAULT 0,
+            UNIQUE (entry, id)
+        )""",
+        # A timesheet is read from this index alone.
+        """CREATE INDEX checkins_by_person
+            ON checkins (person, stands, time_ms, direction, version, is_untrusted)""",
+        "CREATE INDEX checkins_by_time ON checkins (time_ms)",
         _move_in_format_1,
         "DROP TABLE old_people",
         "DROP TABLE old_groups",

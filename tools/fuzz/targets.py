@@ -112,8 +112,8 @@ def _assert_works(database, matcher):
             msgspec.json.encode(person.public())
         admin.groups.describe(Groups(database).all())
         list(Audit(database).oldest_first())
-        attendance(history, EventFilter())
-        list(events_csv(event for _, event in history.oldest_first(EventFilter())))
+        attendance(admin.config, database, EventFilter())
+        list(events_csv((event for _, event in history.oldest_first(EventFilter())), None))
         msgspec.msgpack.encode(list(Replica(database).records()))
         Gallery(database, [matcher]).complete()
     except EdgefaceError as error:

@@ -8,6 +8,7 @@ from edgeface.cli.parser.door import add_door
 from edgeface.cli.parser.people import add_people
 from edgeface.cli.parser.recognition import add_evaluate, add_recognition
 from edgeface.cli.parser.running import add_running
+from edgeface.cli.parser.timesheet import add_timesheet
 from edgeface.cli.parser.upkeep import add_upkeep
 
 
@@ -34,5 +35,6 @@ def build_parser() -> argparse.ArgumentParser:
     add_evaluate(commands)
     add_people(commands)
     add_door(commands)
+    add_timesheet(commands)
     add_upkeep(commands)
     return parser

@@ -1,11 +1,17 @@
 """The log of events, and the audit of changes."""
 
 import dataclasses
-from datetime import date
 
 import msgspec
 
-from edgeface.admin.reports import ATTENDANCE, attendance, csv_lines, event_filter, events_csv
+from edgeface.admin.reports import (
+    ATTENDANCE,
+    attendance,
+    csv_lines,
+    event_filter,
+    events_csv,
+    from_today,
+)
 from edgeface.events import Event
 from edgeface.store.audit import Audit, AuditEntry
 from edgeface.store.history import EventFilter, History
@@ -83,14 +89,14 @@ def export(context: Context, query: Filters) -> Csv:
     """The log as a spreadsheet, oldest first."""
     found = History(context.database).oldest_first(_wanted(context, query))
     context.admin.note_export("events")
-    return spreadsheet(events_csv(event for _, event in found), "events")
+    return spreadsheet(events_csv((event for _, event in found), context.config.zone), "events")
 
 
 @routes("GET", "/attendance.csv", "people")
 def daily_attendance(context: Context, query: Filters) -> Csv:
-    """When each person first came and last left, by day. Without `since`, today."""
-    query.since = query.since or date.today().isoformat()
-    rows = attendance(History(context.database), _wanted(context, query))
+    """When each person first came and last left, by day. Without times, today."""
+    wanted = from_today(_wanted(context, query), context.config.zone)
+    rows = attendance(context.config, context.database, wanted)
     context.admin.note_export("attendance")
     return spreadsheet(csv_lines(ATTENDANCE, rows), "attendance")
 
@@ -104,5 +110,7 @@ def audit(context: Context, query: AuditQuery) -> AuditPage:
 
 def _wanted(context: Context, query: Filters | EventQuery) -> EventFilter:
     people = People(context.database)
-    wanted = event_filter(people, query.person, query.type, query.since, query.until)
+    wanted = event_filter(
+        people, query.person, query.type, query.since, query.until, context.config.zone
+    )
     return dataclasses.replace(wanted, device=query.device)

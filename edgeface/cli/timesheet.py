@@ -1,0 +1,105 @@
+"""`present` and `timesheet`."""
+
+import io
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from edgeface.admin import timesheets
+from edgeface.admin.reports import event_filter, from_today
+from edgeface.admin.service import Admin
+from edgeface.admin.timesheets import Day, Entries, Present, Total
+from edgeface.cli import console
+from edgeface.cli.log import print_rows
+from edgeface.cli.state import open_admin
+from edgeface.store.checkins import Checkins
+from edgeface.store.history import EventFilter
+from edgeface.store.people import People
+
+
+def present(args: Namespace) -> int:
+    if args.csv and args.json:
+        args.usage_error("choose --csv or --json")
+    with open_admin(args) as admin:
+        _explain_if_unused(admin)
+        here = timesheets.present(admin.config, admin.database)
+    if args.csv or args.json:
+        return print_rows(args, Present.__struct_fields__, list(map(msgspec.structs.astuple, here)))
+    for each in here:
+        doubt = " (clock untrusted)" * each.clock_untrusted
+        console.say(f"{each.name}  since {_shown(each.since)}{doubt}  {each.device}")
+    console.complain(f"{len(here)} on site.")
+    return 0
+
+
+def show(args: Namespace) -> int:
+    if args.csv and (args.json or args.xlsx):
+        args.usage_error("--csv goes with neither --json nor --xlsx")
+    with open_admin(args) as admin:
+        _explain_if_unused(admin)
+        sheet = timesheets.timesheet(admin.config, admin.database, _wanted(admin, args))
+        if args.csv or args.xlsx:
+            admin.note_export("timesheet")
+    if args.xlsx:
+        from edgeface.admin.spreadsheet import write_workbook
+
+        write_workbook(sheet, book := io.BytesIO())
+        Path(args.xlsx).touch(0o600)  # It names people.
+        Path(args.xlsx).write_bytes(book.getbuffer())
+        record = {"file": args.xlsx, "people": len(sheet.totals), "days": len(sheet.days)}
+        return console.result(args, record, f"Wrote {len(sheet.days):,} rows to {args.xlsx}.")
+    if args.totals:
+        return print_rows(args, Total._fields, sheet.totals)
+    return print_rows(args, Day._fields, sheet.days)
+
+
+def entries(args: Namespace) -> int:
+    with open_admin(args) as admin:
+        for entry in Entries(admin, args.person).between(_wanted(admin, args)):
+            _report(args, entry)
+    return 0
+
+
+def add(args: Namespace) -> int:
+    with open_admin(args) as admin:
+        return _report(args, Entries(admin, args.person).add(args.direction, args.time, args.note))
+
+
+def correct(args: Namespace) -> int:
+    with open_admin(args) as admin:
+        own = Entries(admin, args.person)
+        return _report(args, own.correct(args.entry, args.direction, args.time, args.note))
+
+
+def remove(args: Namespace) -> int:
+    with open_admin(args) as admin:
+        return _report(args, Entries(admin, args.person).remove(args.entry, args.note))
+
+
+def _wanted(admin: Admin, args: Namespace) -> EventFilter:
+    zone = admin.config.zone
+    wanted = event_filter(People(admin.database), args.person, [], args.since, args.until, zone)
+    return from_today(wanted, zone, whole_month=True)
+
+
+def _explain_if_unused(admin: Admin) -> None:
+    if not (admin.config.keeps_time or Checkins(admin.database).has_any()):
+        console.complain("Nobody checks in here. Add [checkin], or counts_as under [door].")
+
+
+def _report(args: Namespace, entry: dict[str, Any]) -> int:
+    earlier = "".join(f"\n{'was':>16}  {_line(each)}" for each in reversed(entry["earlier"]))
+    return console.result(args, entry, f"{entry['entry']}  {_line(entry)}{earlier}")
+
+
+def _line(version: dict[str, Any]) -> str:
+    origin = f"by {version['corrected_by']}" if version["corrected_by"] else version["device"]
+    words = [origin, version["clock_untrusted"] and "(clock untrusted)", version["note"]]
+    start = f"{_shown(version['time'])}  {version['direction'] or 'removed':<7}"
+    return "  ".join(filter(None, [start, *words]))
+
+
+def _shown(time: str) -> str:
+    return time[:19].replace("T", " ")
