@@ -172,7 +172,7 @@ class Station:
             self.view.offer(frame)
             if now_s < self._next_look_s():
                 return
-        self._pipeline.step(frame, now_s)
+        self._pipeline.step(None if self.view.is_borrowed else frame, now_s)
         if self.door:
             self.door.step(self._visits.open, now_s)
         self._publish_state()

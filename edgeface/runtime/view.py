@@ -11,6 +11,7 @@ from edgeface.vision.geometry import shrink
 
 FRAME_EVERY_S = 0.045
 _WATCHED_FOR_S = 2.0
+_BORROWED_FOR_S = 4.0
 _WIDEST_PX = 800
 
 
@@ -22,12 +23,20 @@ class LiveView:
     def __init__(self) -> None:
         self.frame: Frame | None = None
         self._changed = threading.Condition()
-        self._watched_s = self._kiosk_s = -math.inf
+        self._watched_s = self._kiosk_s = self._borrowed_s = -math.inf
         self._encoded: tuple[Frame | None, bytes] = (None, b"")
 
     @property
     def is_watched(self) -> bool:
         return time.monotonic() - self._watched_s < _WATCHED_FOR_S
+
+    @property
+    def is_borrowed(self) -> bool:
+        return time.monotonic() - self._borrowed_s < _BORROWED_FOR_S
+
+    def borrow(self) -> None:
+        """For aiming or enrolling: faces are neither named nor refused, until the calls stop."""
+        self._borrowed_s = time.monotonic()
 
     def has_kiosk(self) -> bool:
         return time.monotonic() - self._kiosk_s < _WATCHED_FOR_S

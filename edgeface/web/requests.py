@@ -16,6 +16,7 @@ from edgeface.store.database import StorageError
 
 MOST_JSON_BYTES = 20_000
 LARGEST_PAGE = 500
+_BESIDE_THE_FIELDS = {"name", "namesake", "was"}
 _T = TypeVar("_T")
 
 Count = Annotated[int, msgspec.Meta(ge=0, lt=10**15)]
@@ -38,7 +39,10 @@ def body(kind: type[_T]) -> _T:
     try:
         if is_typeddict(kind):
             changes = msgspec.json.decode(request.get_data(), type=dict[str, Any])
-            return cast(_T, checked_changes(changes, kind))
+            # The service reads the fields themselves, and in more forms than their types tell.
+            own = (changes.keys() - kind.__annotations__.keys()) | _BESIDE_THE_FIELDS
+            checked_changes({key: changes[key] for key in changes.keys() & own}, kind)
+            return cast(_T, changes)
         return msgspec.json.decode(request.get_data(), type=kind)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         abort(400, f"The request is malformed: {error}.")
