@@ -1,6 +1,8 @@
 """The videos that are timed."""
 
 import itertools
+from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +10,10 @@ import cv2
 import numpy as np
 
 from edgeface import Config, Edgeface
+from edgeface.arrays import Picture
 from tools.data import datasets, face_sets, nuaa_video
 from tools.harness.clips import write_video
+from tools.harness.h264 import write_h264
 
 # Who signs in each clip. Model-labelled, by their clothes.
 _SIGNERS = {
@@ -22,6 +26,7 @@ _SIGNERS = {
 _SIGNING_MEMBERS = ("black", "grey", "yellow")
 VGA, FULL_HD, NINTH_HD = (640, 480), (1920, 1080), (640, 360)
 FPS = 30
+_SLIDING_FRAMES = 10
 
 
 @dataclass
@@ -79,21 +84,52 @@ def _empty_room(args, size):
     return itertools.cycle([rng.normal(p, 2).clip(0, 255).astype(np.uint8) for p in frames])
 
 
-def signers(args):
-    """Each clip, then the empty room for as long, or for two seconds. Members enrol from their first."""
+def _signers_cast(args):
+    """The members, each with their first clip, and the other clips in turn."""
 
     def clip(word):
         return args.data / f"videos/asl_gestures/{word}.mkv"
 
     members = {who: clip(_SIGNERS[who][0]) for who in _SIGNING_MEMBERS}
     order = sorted((word, who) for who, words in _SIGNERS.items() for word in words)
+    return members, [(who, clip(word)) for word, who in order if clip(word) not in members.values()]
+
+
+def signers(args):
+    """Each clip, then the empty room for as long, or for two seconds."""
+    members, clips = _signers_cast(args)
     room, pictures, visits = _empty_room(args, VGA), [], []
-    for word, who in order:
-        if clip(word) not in members.values():
-            frames = list(frames_of(clip(word)))
-            visits.append((who, range(len(pictures), len(pictures) + len(frames))))
-            pictures += [*frames, *itertools.islice(room, max(len(frames), 2 * FPS))]
+    for who, clip in clips:
+        frames = list(frames_of(clip))
+        visits.append((who, range(len(pictures), len(pictures) + len(frames))))
+        pictures += [*frames, *itertools.islice(room, max(len(frames), 2 * FPS))]
     return Recording("Signers", _made(args.work / "signers.avi", pictures), members, visits)
+
+
+def doorbell(args: Namespace) -> Recording:
+    """1080p H.264. Each signer slides in and out, after the room has been empty four times as long."""
+    members, clips = _signers_cast(args)
+    visits, end = [], 0
+    for who, clip in clips:
+        length = sum(1 for _ in frames_of(clip))
+        visits.append((who, range(end + 4 * length, end := end + 5 * length)))
+
+    def pictures() -> Iterator[Picture]:
+        room = _empty_room(args, FULL_HD)
+        for (_, clip), (_, frames) in zip(clips, visits, strict=True):
+            yield from itertools.islice(room, 4 * len(frames))
+            for number, signer in enumerate(frames_of(clip)):
+                picture, figure = next(room).copy(), cv2.resize(signer, (960, 720))
+                width = (
+                    min(number + 1, len(frames) - number, _SLIDING_FRAMES) * 960 // _SLIDING_FRAMES
+                )
+                picture[360:, :width] = figure[:, -width:]
+                yield picture
+
+    path = args.work / "doorbell.mkv"
+    if not path.exists():
+        write_h264(path, pictures(), FPS, crf="23")
+    return Recording("Doorbell", path, members, visits)
 
 
 def still(args, size):
