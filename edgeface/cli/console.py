@@ -72,10 +72,11 @@ def ask_secret(what: str, twice: bool = True) -> str:
     return secret
 
 
-def event_line(event: Event, zone: tzinfo | None) -> str:
+def event_line(event: Event, zone: tzinfo | None, with_device: bool) -> str:
     moment = datetime.fromisoformat(event.time).astimezone(zone)
     notes = [event.reason, event.count, event.matcher and f"{event.matcher} {event.score or ''}"]
     notes.append(event.clock and f"clock {event.clock}")
     detail = ", ".join(str(note).strip() for note in notes if note)
     subject = " ".join(filter(None, [event.name, detail and f"({detail})"]))
-    return f"{moment:%Y-%m-%d %H:%M:%S}  {event.type:<11}  {subject}".rstrip()
+    device = f"{event.device:<10}  " if with_device else ""
+    return f"{moment:%Y-%m-%d %H:%M:%S}  {device}{event.type:<11}  {subject}".rstrip()

@@ -18,6 +18,7 @@ from edgeface.admin.reports import (
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
 from edgeface.events import Event
+from edgeface.store.doors import Doors
 from edgeface.store.history import EventFilter, History
 from edgeface.store.people import People
 
@@ -57,7 +58,9 @@ def log(args: Namespace) -> int:
         elif args.json:
             sys.stdout.buffer.writelines(event.to_json() + b"\n" for event in events)
         else:
-            sys.stdout.writelines(console.event_line(event, zone) + "\n" for event in events)
+            has_several = len(Doors(database).all()) > 1
+            lines = (console.event_line(event, zone, has_several) for event in events)
+            sys.stdout.writelines(f"{line}\n" for line in lines)
     return 0
 
 

@@ -54,7 +54,7 @@ def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
             if as_json:
                 console.say_json(msgspec.to_builtins(event))
             else:
-                console.say(console.event_line(event, config.zone))
+                console.say(console.event_line(event, config.zone, bool(config.stations)))
         except BrokenPipeError:
             console.discard_output()
             stop.set()

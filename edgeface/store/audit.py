@@ -9,6 +9,7 @@ import msgspec
 from edgeface.events import timestamp
 from edgeface.store.checkins import Checkins
 from edgeface.store.database import Database
+from edgeface.store.people import People
 
 MOST_ENTRIES = 1_000_000
 _PAGE = 2000
@@ -38,8 +39,9 @@ class Audit:
         self._database = database
 
     def append(self, entry: AuditEntry) -> None:
-        *plain, changes = msgspec.structs.astuple(entry)
         with self._database.writing() as connection:
+            entry = self._as_kept(entry)
+            *plain, changes = msgspec.structs.astuple(entry)
             connection.execute(
                 f"INSERT OR IGNORE INTO audit ({AUDIT_COLUMNS}) VALUES ({'?, ' * len(plain)}?)",
                 (*plain, msgspec.json.encode(changes).decode()),
@@ -62,6 +64,14 @@ class Audit:
         while page := self._page("ASC", _PAGE, after, subject, since):
             yield from page
             after = page[-1].id
+
+    def _as_kept(self, entry: AuditEntry) -> AuditEntry:
+        """Another door's line can arrive after its person was merged or erased here."""
+        if not entry.subject:
+            return entry
+        if subject := People(self._database).id_to_keep(entry.subject):
+            return msgspec.structs.replace(entry, subject=subject)
+        return msgspec.structs.replace(entry, name=None, changes={})
 
     def _page(
         self, order: str, limit: int, past: str | None, subject: str | None, since: datetime | None

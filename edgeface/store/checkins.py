@@ -14,7 +14,6 @@ from msgspec import Meta
 from edgeface.events import Event
 from edgeface.store.clock import EARLIEST
 from edgeface.store.database import Database
-from edgeface.store.people import People
 
 Direction = Literal["in", "out"]
 DIRECTIONS: dict[str, Direction] = {"checked_in": "in", "checked_out": "out"}
@@ -140,14 +139,11 @@ class Checkins:
             checkin = msgspec.convert(row, Checkin)
         except (TypeError, ValueError, msgspec.ValidationError):
             return  # Another door's malformed line must not hold up the journal.
-        person_id = People(self._database).survivor(values[2])
-        if not self._database.query("SELECT 1 FROM erased WHERE person = ?", person_id):
-            stored = msgspec.structs.astuple(msgspec.structs.replace(checkin, person=person_id))
-            marks = ", ".join("?" * len(stored))
-            with self._database.writing() as connection:
-                sql = f"INSERT OR IGNORE INTO checkins ({CHECKIN_COLUMNS}) VALUES ({marks})"
-                connection.execute(sql, stored)
-                connection.execute(SETTLE.format("entry = ?"), (checkin.entry,))
+        marks = ", ".join("?" * len(Checkin.__struct_fields__))
+        with self._database.writing() as connection:
+            sql = f"INSERT OR IGNORE INTO checkins ({CHECKIN_COLUMNS}) VALUES ({marks})"
+            connection.execute(sql, msgspec.structs.astuple(checkin))
+            connection.execute(SETTLE.format("entry = ?"), (checkin.entry,))
 
     def _select(self, condition: str, *values: Any) -> list[Checkin]:
         sql = f"SELECT {CHECKIN_COLUMNS} FROM checkins WHERE {condition}"

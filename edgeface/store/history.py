@@ -10,6 +10,7 @@ import msgspec
 from edgeface.events import Event, timestamp
 from edgeface.store.checkins import Checkins
 from edgeface.store.database import Database
+from edgeface.store.people import People
 
 _FIELDS = Event.__struct_fields__[1:]
 EVENT_COLUMNS = ", ".join(_FIELDS)
@@ -47,18 +48,23 @@ class History:
         self._database = database
 
     def append(self, events: Sequence[Event], unsent: bool) -> None:
+        """One that is here already is passed over, since another door may send it twice."""
+        values = ", ".join(f":{name}" for name in _FIELDS)
         with self._database.writing() as connection:
+            kept = list(map(self._as_kept, events))
             connection.executemany(
-                f"INSERT INTO events ({EVENT_COLUMNS}, unsent) VALUES ({'?, ' * len(_FIELDS)}?)",
-                [(*msgspec.structs.astuple(self._as_kept(event))[1:], unsent) for event in events],
+                f"""INSERT INTO events ({EVENT_COLUMNS}, unsent) SELECT {values}, {int(unsent)}
+                WHERE NOT EXISTS (SELECT 1 FROM events WHERE time = :time AND id = :id)""",
+                map(msgspec.structs.asdict, kept),
             )
-            Checkins(self._database).take_events(events)
+            Checkins(self._database).take_events(kept)
 
     def _as_kept(self, event: Event) -> Event:
-        """An event can arrive just after its person was erased, as when they leave the view."""
-        sql = "SELECT 1 FROM erased WHERE person = ?"
-        erased = event.person and self._database.query(sql, event.person)
-        return event.anonymous() if erased else event
+        """An event can arrive after its person was merged or erased, as when they leave the view."""
+        if not event.person:
+            return event
+        person_id = People(self._database).id_to_keep(event.person)
+        return msgspec.structs.replace(event, person=person_id) if person_id else event.anonymous()
 
     def mark_sent(self, events: Iterable[Event]) -> None:
         with self._database.writing() as connection:

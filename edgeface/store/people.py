@@ -164,6 +164,12 @@ class People(Table[Person]):
     def survivor(self, person_id: str) -> str:
         return self.aliases(person_id)[0]
 
+    def id_to_keep(self, person_id: str) -> str | None:
+        """For a row that arrives late: the id that they go by now, or None if they are erased."""
+        survivor = self.survivor(person_id)
+        is_erased = self._database.query("SELECT 1 FROM erased WHERE person = ?", survivor)
+        return None if is_erased else survivor
+
     def _select(self, condition: str, *values: Any) -> list[Person]:
         rows = self._database.query(
             f"""SELECT value,

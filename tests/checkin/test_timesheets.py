@@ -8,6 +8,7 @@ import pytest
 import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from edgeface.access.attendance import Calendar
 from edgeface.admin.actor import Actor
@@ -144,6 +145,19 @@ def test_another_door_reaches_the_same_hours(admin, database, log, tmp_path, nex
             History(other).append(events, False)
         Replica(other).merge(Replica(database).records())
         assert [day.hours for day in timesheet(admin.config, other, ALL).days] == [7]
+
+
+def test_rows_that_arrive_twice_or_late(admin, database, log, hours, next_year):
+    ada, twin, bo = (log(name, IN, "03-01 09:00") for name in ("Ada", "Ada L", "Bo"))
+    survivor = admin.people.merge(ada.person, twin.person).id
+    admin.people.erase("Bo")
+    late = [replace(event, id=f"late{n}") for n, event in enumerate((ada, twin, bo))]
+    History(database).append([ada, *late, *late], False)
+    people = [event.person for _, event in History(database).oldest_first(ALL)]
+    assert people == [survivor, survivor, None] * 2
+    [line] = Audit(database).newest(1)
+    Audit(database).append(replace(line, id="late", name="Bo", changes={"name": ("B", "Bo")}))
+    assert Audit(database).newest(1) == [replace(line, id="late", name=None, changes={})]
 
 
 def test_entries_outlive_the_journal_and_follow_their_person(
