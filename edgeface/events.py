@@ -15,6 +15,8 @@ EventType = Literal[
     "denied",
     "checked_in",
     "checked_out",
+    "card_sent",
+    "mode_changed",
     "exit_button",
     "door_opened",
     "door_closed",

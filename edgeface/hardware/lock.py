@@ -1,7 +1,8 @@
-"""The lock's side of the door: the exit button, and the contact with its alarms."""
+"""The lock's side of the door: holding it open, its inputs, and the contact with its alarms."""
 
 import math
 import threading
+from collections.abc import Callable
 from typing import Protocol
 
 from edgeface.config import DoorConfig
@@ -10,6 +11,9 @@ from edgeface.hardware.signals import Signals
 
 _DEBOUNCE_S = 0.04
 _LATCH_S = 2.0  # A door pushed as the pulse ends opens its contact a little later.
+# A lock is held open by pulses that overlap, so that it shuts by itself if the daemon freezes.
+HOLD_PULSE_S = 2.0
+_RENEW_EVERY_S = 0.5
 
 
 class Wiring(Protocol):
@@ -18,6 +22,9 @@ class Wiring(Protocol):
 
     def read(self) -> tuple[bool, bool]:
         """Whether the exit button is pressed, and whether the door is open."""
+
+    def read_modes(self) -> tuple[bool, bool]:
+        """Whether the lockdown input is on, and whether the release input is."""
 
     def show(self, led: bool, buzzer: bool) -> None: ...
 
@@ -31,6 +38,9 @@ class NoWiring:
         return True
 
     def read(self) -> tuple[bool, bool]:
+        return False, False
+
+    def read_modes(self) -> tuple[bool, bool]:
         return False, False
 
     def show(self, led: bool, buzzer: bool) -> None:
@@ -58,44 +68,82 @@ class _Switch:
 
 
 class Lock:
+    """Stepped on a thread of its own, which waits for neither the camera nor the database."""
+
     def __init__(self, config: DoorConfig, wiring: Wiring, emit: Emit) -> None:
         self.signals = Signals()
+        self.wants_holding: Callable[[], bool] = lambda: False
+        self.on_input: Callable[[], None] = lambda: None
         self._config = config
         self._wiring = wiring
         self._emit = emit
         self._mutex = threading.RLock()
         # As found: a button that is stuck at start-up is no press.
         self._button, self._contact = map(_Switch, wiring.read())
-        self._unlocked_s = -math.inf
+        self.lockdown_input, self.release_input = map(_Switch, self._read_modes())
+        self._unlocked_s = self._pulse_ends_s = self._exit_ends_s = -math.inf
+        self._renewed_s: float | None = None  # While it is held open.
         self._opened_s: float | None = None
         self._alarms: set[str] = set()
 
     def unlock(self, now_s: float) -> bool:
         with self._mutex:
-            if not self._wiring.pulse(self._config.unlock_s):
+            held_s = 0 if self._renewed_s is None else HOLD_PULSE_S
+            if not self._wiring.pulse(max(self._config.unlock_s, held_s)):
                 return False
-            self._unlocked_s = now_s
+            self._unlocked_s, self._pulse_ends_s = now_s, now_s + self._config.unlock_s
             return True
 
+    def cut_short(self, now_s: float) -> None:
+        """End a grant's pulse. Someone on their way out keeps theirs."""
+        with self._mutex:
+            if self._pulse_ends_s > max(now_s, self._exit_ends_s):
+                self._pulse_ends_s = max(now_s, self._exit_ends_s)
+                if self._renewed_s is None:
+                    self._wiring.pulse(self._pulse_ends_s - now_s)
+
     def is_unlocked(self, now_s: float) -> bool:
-        return now_s - self._unlocked_s < self._config.unlock_s
+        return now_s < self._pulse_ends_s or self._renewed_s is not None
 
     def step(self, now_s: float) -> None:
         with self._mutex:
             is_pressed, is_open = self._wiring.read()
             if self._button.changed(is_pressed, now_s) and is_pressed:
                 self._emit("exit_button", reason=None if self.unlock(now_s) else "relay_fault")
+                self._exit_ends_s = self._pulse_ends_s
+            lockdown, release = self._read_modes()
+            if self.lockdown_input.changed(lockdown, now_s) | self.release_input.changed(
+                release, now_s
+            ):
+                self.on_input()
+            self._hold(now_s)
             if self._contact.changed(is_open, now_s):
                 self._door_moved(now_s)
-            if self._contact.level:
+            if self._contact.level and self._renewed_s is None:
                 self._watch_open_door(now_s)
             self._signal(now_s)
+
+    def _read_modes(self) -> tuple[bool, bool]:
+        has_any = self._config.lockdown_pin or self._config.release_pin
+        return self._wiring.read_modes() if has_any else (False, False)
+
+    def _hold(self, now_s: float) -> None:
+        left_s = max(self._pulse_ends_s - now_s, 0)
+        if self.release_input.level or self.wants_holding():
+            self._opened_s, self._alarms = None, set()
+            if self._renewed_s is None or now_s - self._renewed_s >= _RENEW_EVERY_S:
+                self._renewed_s = now_s
+                self._wiring.pulse(max(HOLD_PULSE_S, left_s))  # A failure restarts the relay.
+        elif self._renewed_s is not None:
+            if now_s - self._renewed_s < HOLD_PULSE_S:
+                self._wiring.pulse(left_s)
+            self._renewed_s, self._pulse_ends_s = None, now_s + left_s
 
     def _door_moved(self, now_s: float) -> None:
         if not self._contact.level:
             self._opened_s, self._alarms = None, set()
             self._emit("door_closed")
-        elif now_s - self._unlocked_s <= self._config.unlock_s + _LATCH_S:
+        elif self.is_unlocked(now_s - _LATCH_S):
             self._emit("door_opened")
         else:
             self._alarms.add("forced")

@@ -27,6 +27,7 @@ class GpioWiring:
             self._button, self._contact = map(
                 self._input, (config.exit_button_pin, config.contact_pin)
             )
+            self._modes = [self._input(n) for n in (config.lockdown_pin, config.release_pin)]
             self._outputs = [self._output(number) for number in (config.led_pin, config.buzzer_pin)]
             self._parts = self._parts.pop_all()
 
@@ -38,6 +39,11 @@ class GpioWiring:
         self._keep_relay_alive()
         is_pressed = self._button is not None and not self._button.state
         return is_pressed, self._contact is not None and bool(self._contact.state)
+
+    def read_modes(self) -> tuple[bool, bool]:
+        """Each closes to ground, so a cut wire neither opens the door nor shuts anyone out."""
+        lockdown, release = (pin is not None and not pin.state for pin in self._modes)
+        return lockdown, release
 
     def show(self, led: bool, buzzer: bool) -> None:
         for pin, before, level in zip(self._outputs, self._shown, (led, buzzer), strict=True):
@@ -73,10 +79,14 @@ class GpioWiring:
     def _claim(self, number: int | None) -> Any:
         if number is None:
             return None
-        factory = pin_factory()
-        try:
-            pin = factory.pin(number)
-        except Exception as error:  # Each pin library has errors of its own.
-            raise EdgefaceError(f"Pin {number} cannot be used ({error}).") from error
+        pin = claim_pin(number)
         self._parts.callback(pin.close)
         return pin
+
+
+def claim_pin(number: int) -> Any:
+    factory = pin_factory()
+    try:
+        return factory.pin(number)
+    except Exception as error:  # Each pin library has errors of its own.
+        raise EdgefaceError(f"Pin {number} cannot be used ({error}).") from error
