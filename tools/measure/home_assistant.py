@@ -1,6 +1,7 @@
 """Run Home Assistant itself against the daemon: discovery, the blueprint, the controls, a restart.
 
-PYTHON is that of an environment with the packages `homeassistant`, `paho-mqtt` and `pillow`.
+PYTHON is that of an environment with the packages `homeassistant`, `aiohasupervisor`,
+`paho-mqtt` and `pillow`.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from tools.harness.stage import EMPTY, FIVE, STRANGER, Running, portrait
 from tools.harness.waiting import eventually, free_port
 
 BLUEPRINT = Path(__file__).parents[2] / "docs/who-is-at-the-door.yaml"
-_PATIENCE_S = 120
+_PATIENCE_S = 40
 
 
 class Home:
