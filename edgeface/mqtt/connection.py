@@ -38,7 +38,11 @@ _LACKS: dict[str, dict[str, Any]] = {
 }
 
 
-class HungUpError(BrokerError):
+class _UnansweredError(BrokerError):
+    pass
+
+
+class HungUpError(_UnansweredError):
     """The broker closed the connection."""
 
 
@@ -49,22 +53,30 @@ class _RefusedError(BrokerError):
 
 
 def connect(broker: Broker, client_id: str, will: Message | None) -> "Connection":
-    """Asks for the most each time, and then for less where the broker says that it must."""
-    limits, hang_ups = Limits(), 0
-    while True:
-        try:
-            return Connection(broker, client_id, will, limits)
-        except _RefusedError as refusal:
-            lesser = replace(limits, **_LACKS.get(refusal.reason, {}))
-            if lesser == limits:
-                raise
-            limits = lesser
-        except HungUpError:
-            # Some brokers of 3.1.1 just hang up on MQTT 5. So may any that is starting, once.
-            if not limits.speaks_5:
-                raise
-            hang_ups += 1
-            limits = replace(limits, speaks_5=hang_ups < 2)
+    """Asks for the most each time, and then for less where the broker shows that it must."""
+    try:
+        return _negotiate(broker, client_id, will, Limits())
+    except _UnansweredError:
+        # Some brokers of 3.1.1 hang up on MQTT 5, or never answer it. So does any that is down,
+        # which is why MQTT 5 is given up only if it fails again just after 3.1.1 has worked.
+        older = Limits(speaks_5=False)
+        Connection(broker, client_id, None, older).close()
+    try:
+        return _negotiate(broker, client_id, will, Limits())
+    except _UnansweredError:
+        return Connection(broker, client_id, will, older)
+
+
+def _negotiate(
+    broker: Broker, client_id: str, will: Message | None, limits: Limits
+) -> "Connection":
+    try:
+        return Connection(broker, client_id, will, limits)
+    except _RefusedError as refusal:
+        lesser = replace(limits, **_LACKS.get(refusal.reason, {}))
+        if lesser == limits:
+            raise
+    return _negotiate(broker, client_id, will, lesser)
 
 
 class Connection:
@@ -179,7 +191,7 @@ class Connection:
         deadline_s = time.monotonic() + _CONNECT_S
         while self._accepted is None:
             if time.monotonic() > deadline_s:
-                raise BrokerError(f"{self._broker} does not answer. Is that its MQTT port?")
+                raise _UnansweredError(f"{self._broker} does not answer. Is that its MQTT port?")
             self.exchange(0.1)
 
     def _check(self, result: int) -> None:
