@@ -1,7 +1,7 @@
 """Makes routes of typed functions. Their types read each request, and describe the API."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar, get_type_hints
 
@@ -22,8 +22,11 @@ class Route:
     method: Method
     path: str
     role: Role
-    upload: str | None  # The media type of a body that is a file.
     view: Callable[..., Any]
+    # These only describe it.
+    upload: str | None = None  # The media type of a body that is a file.
+    at_a_station: bool = False
+    headers: Sequence[str] = ()
 
     @functools.cached_property
     def types(self) -> dict[str, Any]:
@@ -46,10 +49,10 @@ class Routes(list[Route]):
         self.topic = topic
 
     def __call__(
-        self, method: Method, path: str, role: Role = "everything", upload: str | None = None
+        self, method: Method, path: str, role: Role = "everything", **description: Any
     ) -> Callable[[_View[_P, _Answer]], _View[_P, _Answer]]:
         def add(view: _View[_P, _Answer]) -> _View[_P, _Answer]:
-            self.append(Route(method, path, role, upload, view))
+            self.append(Route(method, path, role, view, **description))
 
             @functools.wraps(view)
             def checked(context: Context, /, *args: _P.args, **kwargs: _P.kwargs) -> _Answer:

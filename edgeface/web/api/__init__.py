@@ -1,8 +1,42 @@
 """The JSON API under /api, a module to a topic."""
 
-from edgeface.web.api import accounts, backups, camera, doors, groups, log, people, photos, system
+from typing import Any
+
+from edgeface.web.api import (
+    accounts,
+    backups,
+    camera,
+    captures,
+    cards,
+    doors,
+    groups,
+    log,
+    people,
+    photos,
+    roster,
+    system,
+)
+from edgeface.web.context import Context
 
 API = [
-    topic.routes
-    for topic in (people, photos, camera, groups, doors, log, accounts, backups, system)
+    people.routes,
+    roster.routes,
+    photos.routes,
+    captures.routes,
+    cards.routes,
+    groups.routes,
+    doors.routes,
+    log.routes,
+    camera.routes,
+    accounts.routes,
+    backups.routes,
+    system.routes,
 ]
+
+
+@system.routes("GET", "/openapi.json", "people")
+def description(context: Context) -> dict[str, Any]:
+    """This description."""
+    from edgeface.web.api.openapi import describe
+
+    return describe(API, system.VERSION)

@@ -1,10 +1,16 @@
 """The kinds of answer that several topics give."""
 
-from collections.abc import Iterable
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Annotated, Any
 
 import msgspec
 from flask import Response, abort, send_file
+
+from edgeface.errors import EdgefaceError, NotFoundError
+from edgeface.store.database import StorageError
+from edgeface.web.context import Context
 
 Jpeg = Annotated[Response, "image/jpeg"]
 Csv = Annotated[Response, "text/csv"]
@@ -38,10 +44,28 @@ def spreadsheet(lines: Iterable[str], name: str) -> Csv:
     return Response(lines, mimetype="text/csv", headers=headers)
 
 
-def attachment(file: IO[bytes], media_type: str, name: str) -> Response:
-    """All of the file, which is closed once it is sent."""
-    size = file.seek(0, 2)
+def attachment(
+    context: Context, name: str, media_type: str, write: Callable[[IO[bytes]], object]
+) -> Response:
+    """Made whole before any of it is sent, so that a failure is a message and not half a file."""
+    with contextlib.ExitStack() as on_failure:
+        try:
+            file = on_failure.enter_context(tempfile.TemporaryFile(dir=context.config.data_dir))
+            write(file)
+            size = file.seek(0, 2)
+        except OSError as error:
+            raise StorageError(f"The file could not be made: {error.strerror}.") from error
+        on_failure.pop_all()
     file.seek(0)
     response = send_file(file, media_type, as_attachment=True, download_name=name)
     response.content_length = size
     return response
+
+
+@contextlib.contextmanager
+def named_in_the_body() -> Iterator[None]:
+    """404 is kept for what the address names."""
+    try:
+        yield
+    except NotFoundError as error:
+        raise EdgefaceError(error) from error

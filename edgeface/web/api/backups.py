@@ -2,7 +2,6 @@
 
 import contextlib
 import shutil
-import tempfile
 from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import unquote
@@ -39,14 +38,13 @@ class RestoreOptions(msgspec.Struct):
 @routes("POST", "/backup")
 def backup(context: Context, body: Protection) -> Annotated[Response, _FILE]:
     """Everything but the settings, in one file."""
-    with contextlib.ExitStack() as on_failure:
-        file = on_failure.enter_context(tempfile.TemporaryFile(dir=context.config.data_dir))
-        context.admin.back_up(file, body.passphrase or None)
-        on_failure.pop_all()
-    return attachment(file, _FILE, f"{context.config.device}-{context.clock.now():%F}.edgeface")
+    name = f"{context.config.device}-{context.clock.now():%F}.edgeface"
+    return attachment(
+        context, name, _FILE, lambda file: context.admin.back_up(file, body.passphrase or None)
+    )
 
 
-@routes("POST", "/restore", upload=_FILE)
+@routes("POST", "/restore", upload=_FILE, headers=["X-Passphrase"])
 def restore(context: Context, query: RestoreOptions) -> Plan:
     """Go back to a backup. Its passphrase goes in the header `X-Passphrase`, percent-encoded."""
     with _uploaded_backup(context) as restoring:

@@ -5,13 +5,11 @@ from datetime import date
 import msgspec
 from flask import abort
 
-from edgeface.access.policy import Mode, mode_of
+from edgeface.access.policy import Mode
 from edgeface.admin.doors import DoorChanges
-from edgeface.errors import EdgefaceError
 from edgeface.store.doors import Door, Doors, Holidays, Purpose, Way
 from edgeface.store.own_doors import OwnDoors
-from edgeface.web.api.answers import Removed, Was
-from edgeface.web.api.people import named_in_the_body
+from edgeface.web.api.answers import Removed, Was, named_in_the_body
 from edgeface.web.context import Context
 from edgeface.web.routing import Routes
 
@@ -28,6 +26,7 @@ class DoorJson(msgspec.Struct):
     locked_down: bool
     accepts: tuple[Way, ...]
     default_groups: tuple[str, ...]
+    default_group_names: list[str]
     unlock_schedule: str
     station: str | None
 
@@ -93,9 +92,7 @@ def change(context: Context, door: str, body: DoorPatch) -> DoorJson:
 @routes("DELETE", "/doors/<door>")
 def remove(context: Context, door: str) -> Removed:
     """Take a door that no longer runs off the list."""
-    if (found := show(context, door)).station:
-        raise EdgefaceError(f'"{found.name}" is running here, so it stays on the list.')
-    return Removed(context.admin.doors.remove(found.id).name)
+    return Removed(context.admin.doors.remove(door).name)
 
 
 @routes("PUT", "/doors/<door>/mode")
@@ -110,9 +107,9 @@ def set_site_mode(context: Context, body: NewMode) -> DoorList:
     return DoorList(_described(context, *context.admin.doors.set_mode(body.mode, None)))
 
 
-@routes("POST", "/door/unlock")
+@routes("POST", "/door/unlock", at_a_station=True)
 def unlock(context: Context) -> Unlocked:
-    """Unlock one of this daemon's doors once. `?station=` picks another than the main one."""
+    """Unlock one of this daemon's doors once."""
     station = context.station
     station.unlock(context.admin.actor)
     return Unlocked(True, bool(station.config.door and station.config.door.relay_pin))
@@ -144,11 +141,5 @@ def remove_holiday(context: Context, day: str) -> Removed:
 def _described(context: Context, *doors: Door) -> list[DoorJson]:
     own = OwnDoors(context.database)
     stations = {own.id_of(name): name for name in context.stations}
-    return [
-        msgspec.convert(
-            msgspec.structs.asdict(door)
-            | {"mode": mode_of(door), "station": stations.get(door.id)},
-            DoorJson,
-        )
-        for door in doors
-    ]
+    described = context.admin.doors.describe(doors)
+    return [msgspec.convert(d | {"station": stations.get(d["id"])}, DoorJson) for d in described]

@@ -6,8 +6,7 @@ import msgspec
 
 from edgeface.admin.groups import GroupChanges
 from edgeface.store.groups import Group, Groups
-from edgeface.web.api.answers import Removed, Was
-from edgeface.web.api.people import named_in_the_body
+from edgeface.web.api.answers import Removed, Was, named_in_the_body
 from edgeface.web.context import Context
 from edgeface.web.routing import Routes
 

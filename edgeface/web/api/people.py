@@ -1,19 +1,20 @@
 """People and their rights."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from flask import Response
 
+from edgeface.access.reasons import Reason
 from edgeface.admin.people import PersonChanges
-from edgeface.errors import EdgefaceError, NotFoundError
 from edgeface.store.groups import Groups
 from edgeface.store.people import People
-from edgeface.web.api.answers import PersonJson, Was
+from edgeface.web.api.answers import PersonJson, Was, attachment
 from edgeface.web.context import Context
 from edgeface.web.requests import Count, Paged
 from edgeface.web.routing import Routes
+
+_ZIP = "application/zip"
 
 routes = Routes("People")
 
@@ -46,6 +47,13 @@ class PersonPatch(PersonChanges, total=False):
     was: Was
 
 
+class Access(msgspec.Struct):
+    """One line, and for each door the reason of a refusal, or null."""
+
+    access: str
+    refusals: dict[str, Reason | None]
+
+
 class Erased(msgspec.Struct):
     """The id is all that remains."""
 
@@ -69,8 +77,7 @@ def search(context: Context, query: PeopleQuery) -> PeoplePage:
 def add(context: Context, body: NewPerson) -> PersonJson:
     """Add a person with no photo. They join this door's default groups, unless groups are given."""
     changes: dict[str, Any] = dict(body)
-    with named_in_the_body():
-        return context.admin.people.add(changes.pop("name", ""), **changes).public()
+    return context.admin.people.add(changes.pop("name", ""), **changes).public()
 
 
 @routes("GET", "/people/<person>", "people")
@@ -82,9 +89,7 @@ def show(context: Context, person: str) -> PersonJson:
 @routes("PATCH", "/people/<person>", "people")
 def change(context: Context, person: str, body: PersonPatch) -> PersonJson:
     """Change the fields that are given."""
-    person_id = People(context.database).get(person).id
-    with named_in_the_body():
-        return context.admin.people.change(person_id, **body).public()
+    return context.admin.people.change(person, **body).public()
 
 
 @routes("DELETE", "/people/<person>", "people")
@@ -93,10 +98,17 @@ def erase(context: Context, person: str) -> Erased:
     return Erased(context.admin.people.erase(person).id)
 
 
-@contextlib.contextmanager
-def named_in_the_body() -> Iterator[None]:
-    """404 is kept for what the address names."""
-    try:
-        yield
-    except NotFoundError as error:
-        raise EdgefaceError(error) from error
+@routes("GET", "/people/<person>/access", "people")
+def access(context: Context, person: str) -> Access:
+    """Where a person can enter now, or why not."""
+    standing = context.admin.people.standing(People(context.database).get(person))
+    return Access(standing.line, standing.doors)
+
+
+@routes("GET", "/people/<person>/export")
+def export(context: Context, person: str) -> Annotated[Response, _ZIP]:
+    """All that is held on a person, their part of the audit included."""
+    person_id = People(context.database).get(person).id
+    return attachment(
+        context, f"{person_id}.zip", _ZIP, lambda file: context.admin.people.export(person_id, file)
+    )

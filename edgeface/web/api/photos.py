@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 import msgspec
@@ -110,8 +110,11 @@ def erase_face(context: Context, person: str) -> PersonJson:
     return context.admin.people.erase_face(person).public()
 
 
-def enrolled_json(result: Enrolled) -> EnrolledJson:
-    return result.person.public() | {"added": result.added, "warnings": result.warnings}
+def enrolled_json(result: Enrolled, warnings: Sequence[str] = ()) -> EnrolledJson:
+    return result.person.public() | {
+        "added": result.added,
+        "warnings": [*warnings, *result.warnings],
+    }
 
 
 @contextlib.contextmanager

@@ -50,9 +50,9 @@ class Trust(msgspec.Struct):
     clock_trusted_by: str | None
 
 
-@routes("GET", "/health", "people")
+@routes("GET", "/health", "people", at_a_station=True)
 def health(context: Context) -> Health:
-    """What is wrong, if anything. `?station=` picks another than the main one."""
+    """What is wrong, if anything."""
     station, config = context.station, context.config
     return Health(
         device=station.name,
