@@ -16,6 +16,7 @@ from edgeface.config import Config
 from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models
 from edgeface.runtime.outputs import Listener, Outputs
+from edgeface.runtime.pictures import PictureKeeper
 from edgeface.runtime.station import SharedParts, Station
 from edgeface.runtime.upkeep import Upkeep
 from edgeface.store.database import Database
@@ -95,7 +96,10 @@ class Daemon:
         Admin(config, database, DAEMON).doors.register()
         outputs = keep(closing(Outputs(config, lookups)))
         gallery = Gallery(reloads, models.matchers)
-        return SharedParts(config, models, gallery, outputs, lookups, database), instances
+        pictures = keep(
+            closing(PictureKeeper(config.journal.picture_days, database, outputs.faults))
+        )
+        return SharedParts(config, models, gallery, outputs, lookups, database, pictures), instances
 
     def _open_station(self, config: Config, source: Source | None) -> Station:
         station = Station(config, self.shared, source)

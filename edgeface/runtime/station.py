@@ -26,6 +26,7 @@ from edgeface.identity.recogniser import Models, Recogniser
 from edgeface.identity.visits import Visit, Visits
 from edgeface.mqtt.publisher import Publisher
 from edgeface.runtime.outputs import Outputs
+from edgeface.runtime.pictures import PictureKeeper
 from edgeface.runtime.state import AttemptState, StationState, VisitState
 from edgeface.runtime.view import FRAME_EVERY_S, LiveView
 from edgeface.store.database import Database
@@ -50,6 +51,7 @@ class SharedParts:
     outputs: Outputs
     lookups: Database  # For quick reads only: no frame loop may queue behind a write.
     database: Database
+    pictures: PictureKeeper
 
 
 class Station:
@@ -192,12 +194,16 @@ class Station:
             self.publisher.set_occupied(visit is not None)
 
     def _emit_of_visit(self, type: EventType, /, **details: Unpack[Details]) -> None:
-        if self.publisher and self.config.mqtt.snapshots and type in ("identified", "unknown"):
+        publisher = self.publisher if self.config.mqtt.snapshots else None
+        pictures = self._shared.pictures
+        if (publisher or pictures.is_wanted) and type in ("identified", "unknown"):
             # Someone who is decided as they leave is no longer among the open visits.
             for visit in {*self._visits.open, *self._last_visits}:
                 if visit.id == details.get("visit"):
                     frame, place = visit.probe.frame, visit.probe.face.place
-                    self.publisher.hold_snapshot(
-                        visit.id, place.crop(frame.bgr, _SNAPSHOT_PX, _SNAPSHOT_SPANS)
-                    )
+                    crop = place.crop(frame.bgr, _SNAPSHOT_PX, _SNAPSHOT_SPANS)
+                    if publisher:
+                        publisher.hold_snapshot(visit.id, crop)
+                    if pictures.is_wanted:
+                        pictures.keep(visit.id, self.name, details.get("person"), crop)
         self.emit(type, **details)

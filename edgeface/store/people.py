@@ -25,6 +25,7 @@ TRACES = {
     "events": ("person", "person = NULL, name = NULL, score = NULL"),
     "audit": ("subject", "name = NULL, changes = '{}'"),
     "checkins": ("person", "person = NULL, note = NULL"),
+    "pictures": ("person", "person = NULL, jpeg = x''"),
 }
 
 

@@ -161,6 +161,18 @@ MIGRATIONS: tuple[Step, ...] = (
         """CREATE INDEX checkins_by_person
             ON checkins (person, stands, time_ms, direction, version, is_untrusted)""",
         "CREATE INDEX checkins_by_time ON checkins (time_ms)",
+        """CREATE TABLE pictures (
+            seq INTEGER PRIMARY KEY AUTOINCREMENT,
+            visit TEXT NOT NULL UNIQUE,
+            time TEXT NOT NULL,
+            device TEXT NOT NULL,
+            person TEXT,
+            jpeg BLOB NOT NULL
+        )""",
+        # Here, so that it holds whether the erasure comes from this door, another, or a backup.
+        """CREATE TRIGGER pictures_go_with_a_face AFTER UPDATE OF value ON people
+            WHEN json_extract(new.value, '$.face_erasures') > json_extract(old.value, '$.face_erasures')
+            BEGIN DELETE FROM pictures WHERE person = new.id; END""",
         _move_in_format_1,
         "DROP TABLE old_people",
         "DROP TABLE old_groups",

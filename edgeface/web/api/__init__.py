@@ -13,6 +13,7 @@ from edgeface.web.api import (
     log,
     people,
     photos,
+    review,
     roster,
     system,
 )
@@ -27,6 +28,7 @@ API = [
     groups.routes,
     doors.routes,
     log.routes,
+    review.routes,
     camera.routes,
     accounts.routes,
     backups.routes,

@@ -31,6 +31,12 @@ class Removed(msgspec.Struct):
     removed: bool = True
 
 
+class Discarded(msgspec.Struct):
+    """Nothing of it is kept."""
+
+    discarded: bool = True
+
+
 def jpeg(content: bytes | None) -> Jpeg:
     return (
         Response(content, mimetype="image/jpeg")

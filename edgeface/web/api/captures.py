@@ -11,7 +11,7 @@ from edgeface.errors import ConflictError, NotFoundError
 from edgeface.gallery.crops import to_sample
 from edgeface.gallery.enrolment import CAPTURE_FOR_S, CAPTURES, Capture
 from edgeface.runtime.view import LiveView
-from edgeface.web.api.answers import Jpeg, jpeg
+from edgeface.web.api.answers import Discarded, Jpeg, jpeg
 from edgeface.web.api.photos import EnrolledJson, Whose, enrolled_json
 from edgeface.web.context import Context
 from edgeface.web.routing import Routes
@@ -38,12 +38,6 @@ class DraftJson(msgspec.Struct):
     wanted: int
     advice: str | None
     finished: bool
-
-
-class Discarded(msgspec.Struct):
-    """Nothing of it is kept."""
-
-    discarded: bool = True
 
 
 @dataclass

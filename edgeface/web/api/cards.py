@@ -5,6 +5,7 @@ from contextlib import closing
 import msgspec
 
 from edgeface.admin.people import read_card
+from edgeface.store.cards import count_cards, held_cards
 from edgeface.store.people import People
 from edgeface.system.card_pipe import CardListener
 from edgeface.web.api.answers import PersonJson
@@ -55,8 +56,8 @@ class Presented(msgspec.Struct):
 def search(context: Context, query: CardQuery) -> CardPage:
     """List the cards."""
     digits = query.search.strip().lstrip("0")
-    rows, total = People(context.database).cards(digits, query.limit, query.offset)
-    return CardPage([HeldCard(*row) for row in rows], total)
+    rows = held_cards(context.database, digits, query.limit, query.offset)
+    return CardPage([HeldCard(*row) for row in rows], count_cards(context.database, digits))
 
 
 @routes("POST", "/people/<person>/cards", "people")

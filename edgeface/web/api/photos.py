@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 
@@ -119,7 +119,13 @@ def enrolled_json(result: Enrolled, warnings: Sequence[str] = ()) -> EnrolledJso
 
 @contextlib.contextmanager
 def _uploaded_photo(context: Context) -> Iterator[Photo]:
-    with upload(context.config.data_dir, MOST_PHOTO_BYTES) as file, _decoding:
+    with upload(context.config.data_dir, MOST_PHOTO_BYTES) as file, decoded(file) as photo:
+        yield photo
+
+
+@contextlib.contextmanager
+def decoded(file: BinaryIO) -> Iterator[Photo]:
+    with _decoding:
         photo = read_photo(file)
         memory.give_back()  # What decoding took, before searching takes its own.
         yield photo
