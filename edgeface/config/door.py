@@ -39,6 +39,7 @@ class DoorConfig(Section, frozen=True):
     buzzer_pin: Gpio | None = None
     keypad: Path | None = None
     liveness: bool = True
+    cued: bool = True
     counts_as: CountsAs | None = None
     timezone: ZoneName | None = None  # Stands for the site's, if that is not set.
     lockdown_pin: Gpio | None = None

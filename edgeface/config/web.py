@@ -2,6 +2,9 @@
 
 import re
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
 
 from edgeface.config.section import (
     ConfigError,
@@ -15,6 +18,8 @@ class WebConfig(Section, frozen=True):
     cert_file: Path | None = None
     key_file: Path | None = None
     texts_file: Path | None = None
+    language: str = "en"
+    contact: Annotated[str, Meta(max_length=200)] = ""  # Whom the kiosk tells people to ask.
 
     def _check(self) -> None:
         if not self.addresses:
