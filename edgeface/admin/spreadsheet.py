@@ -15,7 +15,6 @@ from xml.sax.saxutils import escape
 from edgeface.admin.timesheets import Day, Timesheet, Total
 from edgeface.errors import EdgefaceError
 
-MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 MOST_ROWS = 1_048_575  # Excel's limit, less the header.
 _ROWS_A_PIECE = 2000
 _DAY_ZERO = date(1899, 12, 30)

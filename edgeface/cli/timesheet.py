@@ -3,14 +3,14 @@
 import io
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from edgeface.admin import timesheets
+from edgeface.admin.entries import Entries, Entry, Version
 from edgeface.admin.reports import event_filter, from_today
 from edgeface.admin.service import Admin
-from edgeface.admin.timesheets import Day, Entries, Present, Total
+from edgeface.admin.timesheets import Day, Present, Total
 from edgeface.cli import console
 from edgeface.cli.log import print_rows
 from edgeface.cli.state import open_admin
@@ -39,7 +39,9 @@ def show(args: Namespace) -> int:
         args.usage_error("--csv goes with neither --json nor --xlsx")
     with open_admin(args) as admin:
         _explain_if_unused(admin)
-        sheet = timesheets.timesheet(admin.config, admin.database, _wanted(admin, args))
+        sheet = timesheets.timesheet(
+            admin.config, admin.database, _wanted(admin, args), bool(args.xlsx) or not args.totals
+        )
         if args.csv or args.xlsx:
             admin.note_export("timesheet")
     if args.xlsx:
@@ -89,16 +91,18 @@ def _explain_if_unused(admin: Admin) -> None:
         console.complain("Nobody checks in here. Add [checkin], or counts_as under [door].")
 
 
-def _report(args: Namespace, entry: dict[str, Any]) -> int:
-    earlier = "".join(f"\n{'was':>16}  {_line(each)}" for each in reversed(entry["earlier"]))
-    return console.result(args, entry, f"{entry['entry']}  {_line(entry)}{earlier}")
+def _report(args: Namespace, entry: Entry) -> int:
+    earlier = "".join(f"\n{'was':>16}  {_line(each)}" for each in reversed(entry.earlier))
+    return console.result(
+        args, msgspec.to_builtins(entry), f"{entry.entry}  {_line(entry)}{earlier}"
+    )
 
 
-def _line(version: dict[str, Any]) -> str:
-    origin = f"by {version['corrected_by']}" if version["corrected_by"] else version["device"]
-    words = [origin, version["clock_untrusted"] and "(clock untrusted)", version["note"]]
-    start = f"{_shown(version['time'])}  {version['direction'] or 'removed':<7}"
-    return "  ".join(filter(None, [start, *words]))
+def _line(version: Version) -> str:
+    origin = f"by {version.corrected_by}" if version.corrected_by else version.device
+    start = f"{_shown(version.time)}  {version.direction or 'removed':<7}"
+    doubt = "(clock untrusted)" * version.clock_untrusted
+    return "  ".join(filter(None, [start, origin, doubt, version.note]))
 
 
 def _shown(time: str) -> str:

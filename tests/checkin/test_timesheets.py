@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from edgeface.access.attendance import Calendar
 from edgeface.admin.actor import Actor
+from edgeface.admin.entries import Entries
 from edgeface.admin.reports import csv_lines
 from edgeface.admin.service import Admin
-from edgeface.admin.timesheets import Entries, present, timesheet
+from edgeface.admin.timesheets import present, timesheet
 from edgeface.errors import ConflictError, EdgefaceError, NotAllowedError
 from edgeface.store.audit import Audit
 from edgeface.store.checkins import IS_IN, PUNCH_BITS, Checkins
@@ -82,19 +83,19 @@ def test_corrections_keep_the_original(admin, log, hours, next_year):
     entries = Entries(admin, "ada")
     added = entries.add("out", "2027-03-01 17:00", "forgot")
     [first, _] = entries.between(ALL)
-    entries.correct("v1", time="2027-03-01 08:30", was=first["version"])
+    entries.correct("v1", time="2027-03-01 08:30", was=first.version)
     assert hours()[0][2:] == ("08:30:00", "17:00:00", 8.5, "corrected")
     with pytest.raises(ConflictError, match="Someone else"):
-        entries.remove("v1", was=first["version"])
+        entries.remove("v1", was=first.version)
     with pytest.raises(ConflictError, match="already has a check-out"):
         entries.add("out", "2027-03-01 17:00")
 
-    entries.remove(added["entry"])
+    entries.remove(added.entry)
     assert hours()[0][4] == 0
-    entries.correct(added["entry"])
+    entries.correct(added.entry)
     assert hours()[0][4] == 8.5
-    earlier = entries.between(ALL)[0]["earlier"]
-    assert [(e["direction"], e["time"][11:]) for e in earlier] == [
+    earlier = entries.between(ALL)[0].earlier
+    assert [(e.direction, e.time[11:]) for e in earlier] == [
         ("out", "09:00:00-08:00"),
         ("in", "09:00:04-08:00"),
     ]

@@ -16,6 +16,7 @@ from edgeface.web.api import (
     review,
     roster,
     system,
+    timesheets,
 )
 from edgeface.web.context import Context
 
@@ -28,6 +29,7 @@ API = [
     groups.routes,
     doors.routes,
     log.routes,
+    timesheets.routes,
     review.routes,
     camera.routes,
     accounts.routes,
