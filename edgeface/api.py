@@ -8,8 +8,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Self, Unpack
 
+from edgeface.access.policy import Mode
 from edgeface.admin.actor import Actor, system_user
 from edgeface.admin.people import PersonChanges
+from edgeface.admin.roster import Imported, import_roster
 from edgeface.admin.service import Admin
 from edgeface.capture.photo import Photo, PhotoFile, read_photo
 from edgeface.capture.sources import open_source
@@ -125,6 +127,19 @@ class Edgeface:
     def remove(self, name_or_id: str) -> Person:
         """Erase a person: their pictures, their templates and their name in past events."""
         return self.admin.people.erase(name_or_id)
+
+    def import_people(
+        self, text: str, *, update_only: bool = False, dry_run: bool = False
+    ) -> Imported:
+        """Apply a membership list, given as the text of a CSV file: whole or not at all."""
+        text = text.removeprefix("\ufeff")
+        return import_roster(self.admin, text, update_only=update_only, dry_run=dry_run)
+
+    def set_mode(self, mode: str, *, site: bool = False) -> None:
+        """`lockdown`, `release` or `normal`, for this door or for all."""
+        if mode not in list(Mode):
+            raise EdgefaceError(f'"{mode}" is not a mode. Choose from {", ".join(Mode)}.')
+        self.admin.doors.set_mode(Mode(mode), None if site else self.config.device)
 
     def events(self, person: str | None = None, since: datetime | None = None) -> Iterator[Event]:
         """The journal, oldest first."""

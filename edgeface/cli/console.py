@@ -37,6 +37,26 @@ def result(args: Namespace, record: Any, line: str) -> int:
     return 0
 
 
+def listing(
+    args: Namespace,
+    records: Sequence[Any],
+    header: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    if_none: str,
+) -> int:
+    """A line of JSON for each record, or a table."""
+    if args.json:
+        for record in records:
+            say_json(record)
+    else:
+        table(header, rows) if records else say(if_none)
+    return 0
+
+
+def removed(args: Namespace, name: str) -> int:
+    return result(args, {"name": name, "removed": True}, f"Removed {name}.")
+
+
 def discard_output() -> None:
     """Once stdout's reader has gone, so that flushing it at exit does not fail too."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,51 +1,40 @@
-"""`groups`, `people import` and `door`."""
+"""`door`: its modes, its relay and its clock."""
 
 from argparse import Namespace
-from dataclasses import asdict
-from pathlib import Path
 
-from edgeface.admin.roster import MOST_BYTES, import_roster
+from edgeface.access.policy import Mode, mode_of
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
-from edgeface.config import load_config, read_text
+from edgeface.config import Config, load_config
 from edgeface.hardware.relay import Relay
 from edgeface.store.clock import EARLIEST, Clock
-from edgeface.store.groups import Groups
+from edgeface.system.instance import running_faults
+
+_WORDS = {Mode.RELEASE: "held open", Mode.LOCKDOWN: "locked down", Mode.NORMAL: "normal"}
 
 
-def list_groups(args: Namespace) -> int:
+def set_mode(args: Namespace) -> int:
     with open_admin(args) as admin:
-        groups = admin.groups.describe(Groups(admin.database).all())
-    if args.json:
-        for group in groups:
-            console.say_json(group)
-    else:
-        rows = [(g["name"], g["members"], ", ".join(g["doors"]), g["schedule"]) for g in groups]
-        console.table(("GROUP", "MEMBERS", "DOORS", "SCHEDULE"), rows)
-    return 0
+        config = admin.config
+        name = None if args.site else config.device if args.door is None else args.door
+        doors = admin.doors.set_mode(Mode(args.mode), name)
+        for door, record in zip(doors, admin.doors.describe(doors), strict=True):
+            console.result(args, record, f"{door.name}: {_WORDS[mode_of(door)]}")
+    own = (config.device, *config.stations)
+    if any(door.name not in own for door in doors) and (why := _why_unheard(config)):
+        console.complain(f"edgeface: The other doors have not heard of it yet, since {why}.")
+    if outranked := [door.name for door in doors if mode_of(door) != args.mode]:
+        console.complain(
+            f"edgeface: A release outranks a lockdown, and still holds {', '.join(outranked)} open. "
+            "End it with `door normal`, and lock down again."
+        )
+    return 1 if outranked else 0
 
 
-def set_group(args: Namespace) -> int:
-    doors = None if args.doors is None else args.doors.split(",")
-    with open_admin(args) as admin:
-        [group] = admin.groups.describe([admin.groups.set(args.name, args.schedule, doors)])
-    line = f"{group['name']} may enter at {', '.join(group['doors'])}: {group['schedule']}"
-    return console.result(args, group, line)
-
-
-def remove_group(args: Namespace) -> int:
-    with open_admin(args) as admin:
-        group = admin.groups.remove(args.name)
-    return console.result(args, {"name": group.name, "removed": True}, f"Removed {group.name}.")
-
-
-def import_people(args: Namespace) -> int:
-    text = read_text(Path(args.file), MOST_BYTES)
-    with open_admin(args) as admin:
-        done = import_roster(admin, text, args.ignore, args.dates and args.dates == "dmy")
-    line = f"People updated: {len(done.updated)}. New, with no photo yet: {len(done.created)}"
-    names = ", ".join(done.created[:20]) + (", ..." if done.created[20:] else "")
-    return console.result(args, asdict(done), f"{line} ({names})." if names else f"{line}.")
+def _why_unheard(config: Config) -> str | None:
+    if (faults := running_faults(config)) is None:
+        return "the daemon is not running here"
+    return "the broker cannot be reached" if "broker" in faults else None
 
 
 def lock(args: Namespace) -> int:

@@ -12,7 +12,7 @@ from edgeface.api import Edgeface
 from edgeface.cli import console
 from edgeface.errors import EdgefaceError, PhotoError
 from edgeface.gallery.enrolment import CAPTURES, Capture, Enrolled
-from edgeface.gallery.folders import loose_files, people_in
+from edgeface.gallery.folders import is_for_strangers, loose_files, people_in
 from edgeface.store.database import StorageError
 from edgeface.store.names import clean_name
 
@@ -27,6 +27,12 @@ def enroll(args: Namespace) -> int:
         if not args.folder:
             return _from_photos(app, [(clean_name(args.name), file) for file in args.photos], args)
         people = people_in(Path(args.folder))
+        for name in list(filter(is_for_strangers, people)):
+            del people[name]
+            console.complain(
+                f"{Path(args.folder, name)}: skipped, as other products keep strangers under that "
+                "name. If it is one person, use: enroll NAME PHOTO..."
+            )
         for name in (name for name, files in people.items() if not files):
             console.complain(f"{Path(args.folder, name)}: skipped, as it holds no photos")
         for file in loose_files(Path(args.folder)):

@@ -1,4 +1,4 @@
-"""Opens the data folder for commands that need no models."""
+"""Opens the data folder for commands that need no models, and reads their lists."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -16,3 +16,12 @@ def open_admin(args: Namespace) -> Iterator[Admin]:
     config = load_config(args.config)
     with closing(Database(config.data_dir)) as database:
         yield Admin(config, database, system_user("cli"))
+
+
+def is_none(text: str) -> bool:
+    """The word that clears a setting."""
+    return text.strip().casefold() == "none"
+
+
+def split_list(text: str) -> list[str]:
+    return [] if is_none(text) else [word.strip() for word in text.split(",")]

@@ -1,11 +1,18 @@
 """A folder of people: one sub-folder each, named after them."""
 
+import re
 from pathlib import Path
 
 from edgeface.errors import EdgefaceError
 
 _LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir"}
 _SIDECARS = {".aae", ".xmp", ".json", ".txt", ".md", ".csv", ".info", ".log", ".mov"}
+
+# Where other products keep the faces that they could not name: Frigate's is `train`.
+_STRANGERS = re.compile(
+    r"(unknowns?|strangers?|unidentified|unrecogni[sz]ed|unmatched|unnamed|unlabell?ed|unsorted|train)"
+    r"( ?(faces?|persons?|people))?[ \d()]*"
+)
 
 
 def people_in(folder: Path) -> dict[str, list[Path]]:
@@ -21,6 +28,10 @@ def people_in(folder: Path) -> dict[str, list[Path]]:
     if not any(people.values()):
         raise EdgefaceError(f"{folder} must hold one sub-folder of photos for each person.")
     return people
+
+
+def is_for_strangers(folder_name: str) -> bool:
+    return bool(_STRANGERS.fullmatch(re.sub(r"[\s_-]+", " ", folder_name.casefold()).strip()))
 
 
 def loose_files(folder: Path) -> list[Path]:
