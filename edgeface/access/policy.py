@@ -95,7 +95,7 @@ def decide(
         return Decision(reason=Reason.REMOVED)
     if reason := refusal(door, member, now):
         return Decision(reason=reason)
-    return _weigh(door, member.person, frozenset(shown), face_may_grant_alone)
+    return weigh(door, member.person, frozenset(shown), face_may_grant_alone)
 
 
 def refusal(door: Door, member: Member, now: Moment | None) -> Reason | None:
@@ -122,9 +122,10 @@ def refusal(door: Door, member: Member, now: Moment | None) -> Reason | None:
     return Reason.HOLIDAY if is_usual_hour else Reason.OUTSIDE_SCHEDULE
 
 
-def _weigh(
+def weigh(
     door: Door, person: Person, shown: frozenset[Credential], face_may_grant_alone: bool
 ) -> Decision:
+    """Whether what was shown is a way that the door accepts, or what would complete one."""
     ways = {way: frozenset(map(Credential, way.split("+"))) for way in sorted(door.accepts)}
     if "face" in ways and (person.pin_hash or not face_may_grant_alone):
         del ways["face"]  # Whoever has a PIN enters it; a card does as well where cards are taken.

@@ -21,6 +21,8 @@ class Rules:
         face_may_grant_alone: bool = True,
     ) -> None:
         self.people = People(database)
+        # What the door's own inputs say counts before it is stored, and if it cannot be.
+        self.with_inputs: Callable[[Door], Door] = lambda door: door
         self._database = database
         self._door_id = door_id  # A restore can change it.
         self._local_time = local_time
@@ -33,7 +35,8 @@ class Rules:
 
     def door(self) -> Door:
         door_id = self._door_id()
-        return Doors(self._database).with_id(door_id, even_removed=True) or Door(door_id, door_id)
+        stored = Doors(self._database).with_id(door_id, even_removed=True)
+        return self.with_inputs(stored or Door(door_id, door_id))
 
     def member(self, person_id: str) -> Member | None:
         """A group that is missing, as it may be for a moment while doors sync, gives no right."""
