@@ -1,6 +1,7 @@
 """Questions put to the journal in users' words, and its answers as CSV. Times are the site's."""
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -11,7 +12,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from edgeface.admin.timesheets import timesheet
+from edgeface.admin.timesheets import Day, timesheet
 from edgeface.config import Config
 from edgeface.errors import EdgefaceError
 from edgeface.events import Event, EventType
@@ -82,7 +83,10 @@ def attendance(config: Config, database: Database, wanted: EventFilter) -> list[
     if not wanted.types:
         if config.keeps_time or Checkins(database).has_any():
             days = timesheet(config, database, wanted).days
-            return sorted(((*day[:-1], "check-ins") for day in days), key=lambda row: row[0])
+            return sorted(
+                ((*msgspec.structs.astuple(day)[:-1], "check-ins") for day in days),
+                key=lambda row: row[0],
+            )
         has_door = any(station.door for station in config.each_station())
         has_door = has_door or any(
             history.newest(EventFilter(types=[kind]), 1) for kind in ("granted", "denied")
@@ -118,6 +122,19 @@ def _first_and_last(
 def events_csv(events: Iterable[Event], zone: tzinfo | None) -> Iterator[str]:
     rows = ((*msgspec.structs.astuple(e)[1:], local_time(e.time, zone)) for e in events)
     return csv_lines((*Event.__struct_fields__[1:], "local_time"), rows)
+
+
+def timesheet_csv(days: Sequence[Day]) -> Iterator[str]:
+    """As `csv_lines` gives it, but several times as fast: a year has a quarter of a million rows."""
+    yield from csv_lines(Day.__struct_fields__, [])
+    cell = functools.cache(lambda text: _as_csv([[_defused(text)]])[:-2] if text else "")
+    number = functools.cache(str)
+    for start in range(0, len(days), _ROWS_A_PIECE):
+        yield "".join(
+            f"{d.day},{cell(d.name)},{cell(d.person)},{d.first_in or ''},{d.last_out or ''},"
+            f"{d.shifts},{number(d.hours)},{d.notes},{cell(d.external_id)}\r\n"
+            for d in days[start : start + _ROWS_A_PIECE]
+        )
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

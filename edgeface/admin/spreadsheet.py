@@ -12,6 +12,8 @@ from datetime import date
 from typing import IO, Any
 from xml.sax.saxutils import escape
 
+import msgspec
+
 from edgeface.admin.timesheets import Day, Timesheet, Total
 from edgeface.errors import EdgefaceError
 
@@ -71,15 +73,15 @@ def write_workbook(sheet: Timesheet, out: IO[bytes]) -> None:
         for name, content in _FIXED_PARTS.items():
             book.writestr(name, content)
         for name, header, rows in (
-            ("totals", Total._fields, sheet.totals),
-            ("days", Day._fields, sheet.days),
+            ("totals", Total.__struct_fields__, sheet.totals),
+            ("days", Day.__struct_fields__, sheet.days),
         ):
             with book.open(f"xl/{name}.xml", "w") as part:
                 for piece in _worksheet(header, rows):
                     part.write(piece.encode())
 
 
-def _worksheet(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+def _worksheet(header: Sequence[str], rows: Iterable[Day | Total]) -> Iterator[str]:
     widths = "".join(
         f'<col min="{number}" max="{number}" width="{_WIDTHS.get(title, 12)}" customWidth="1"/>'
         for number, title in enumerate(header, 1)
@@ -87,9 +89,10 @@ def _worksheet(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator
     yield f"""<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
 <cols>{widths}</cols><sheetData><row>{"".join(_text(title, 1) for title in header)}</row>"""
-    writers, remaining = [functools.cache(_CELLS.get(t, _text)) for t in header], iter(rows)
+    cached = {write: functools.cache(write) for write in (_text, *_CELLS.values())}
+    writers, remaining = [cached[_CELLS.get(title, _text)] for title in header], iter(rows)
     while piece := list(itertools.islice(remaining, _ROWS_A_PIECE)):
-        columns = map(map, writers, zip(*piece, strict=True))
+        columns = map(map, writers, zip(*map(msgspec.structs.astuple, piece), strict=True))
         yield f"<row>{'</row><row>'.join(map(''.join, zip(*columns, strict=True)))}</row>"
     yield "</sheetData></worksheet>"
 

@@ -14,9 +14,11 @@ from edgeface.store.history import EventFilter
 
 _LAST_MS = milliseconds(datetime(9000, 1, 1, tzinfo=UTC))
 _FIRST_DAY = date(1970, 1, 1)
+_SECONDS = [f":{second:02}" for second in range(60)]
+_MINUTES = [f"{hour:02}{minute}" for hour in range(24) for minute in _SECONDS]
 
 
-class Day(NamedTuple):
+class Day(msgspec.Struct, frozen=True, gc=False):
     """A row of a timesheet, in the site's zone."""
 
     day: str
@@ -30,7 +32,7 @@ class Day(NamedTuple):
     external_id: str | None
 
 
-class Total(NamedTuple):
+class Total(msgspec.Struct, frozen=True):
     """A person's sum, taken before rounding."""
 
     name: str
@@ -66,8 +68,7 @@ def timesheet(
     calendar, (since_ms, until_ms) = Calendar(config.zone, longest_s), span_ms(wanted)
     first, last = (_day_number(ms, config.zone) for ms in (since_ms, until_ms - 1))
     margin_ms = int(2 * longest_s + DAY_S) * 1000  # A shift, and the night that it goes on from.
-    day_text, time_text = functools.cache(_day_text), functools.cache(_time_text)
-    sheet, new = Timesheet([], []), tuple.__new__  # Twice as quick as calling Day.
+    sheet = Timesheet([], [])
     for person, name, external_id, punches in Checkins(database).punches(
         since_ms - margin_ms, until_ms + margin_ms, wanted.person
     ):
@@ -77,19 +78,20 @@ def timesheet(
             sheet.totals.append(
                 Total(name, person, len(days), hours, words_for(notes), external_id)
             )
-        for day in days if with_days else ():
-            row = (
-                day_text(day.day),
+        sheet.days.extend(
+            Day(
+                _day_text(day.day),
                 name,
                 person,
-                None if day.first_in is None else time_text(day.first_in % DAY_S),
-                None if day.last_out is None else time_text(day.last_out % DAY_S),
+                _time_text(day.first_in),
+                _time_text(day.last_out),
                 day.shifts,
                 _hours(day.worked_s),
                 words_for(day.notes),
                 external_id,
             )
-            sheet.days.append(new(Day, row))
+            for day in (days if with_days else ())
+        )
     return sheet
 
 
@@ -128,12 +130,13 @@ def _day_number(time_ms: int, zone: tzinfo | None) -> int:
     return (moment_of(time_ms).astimezone(zone).date() - _FIRST_DAY).days
 
 
+@functools.lru_cache(4000)
 def _day_text(day: int) -> str:
     return (_FIRST_DAY + timedelta(days=day)).isoformat()
 
 
-def _time_text(second: int) -> str:
-    return f"{second // 3600:02}:{second // 60 % 60:02}:{second % 60:02}"
+def _time_text(local_s: int | None) -> str | None:
+    return None if local_s is None else _MINUTES[local_s // 60 % 1440] + _SECONDS[local_s % 60]
 
 
 def _hours(seconds: int) -> float:

@@ -1,14 +1,16 @@
 """`present` and `timesheet`."""
 
 import io
+import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from edgeface.admin import timesheets
 from edgeface.admin.entries import Entries, Entry, Version
-from edgeface.admin.reports import event_filter, from_today
+from edgeface.admin.reports import event_filter, from_today, timesheet_csv
 from edgeface.admin.service import Admin
 from edgeface.admin.timesheets import Day, Present, Total
 from edgeface.cli import console
@@ -26,7 +28,7 @@ def present(args: Namespace) -> int:
         _explain_if_unused(admin)
         here = timesheets.present(admin.config, admin.database)
     if args.csv or args.json:
-        return print_rows(args, Present.__struct_fields__, list(map(msgspec.structs.astuple, here)))
+        return _print(args, Present, here)
     for each in here:
         doubt = " (clock untrusted)" * each.clock_untrusted
         console.say(f"{each.name}  since {_shown(each.since)}{doubt}  {each.device}")
@@ -53,8 +55,11 @@ def show(args: Namespace) -> int:
         record = {"file": args.xlsx, "people": len(sheet.totals), "days": len(sheet.days)}
         return console.result(args, record, f"Wrote {len(sheet.days):,} rows to {args.xlsx}.")
     if args.totals:
-        return print_rows(args, Total._fields, sheet.totals)
-    return print_rows(args, Day._fields, sheet.days)
+        return _print(args, Total, sheet.totals)
+    if args.csv:
+        sys.stdout.buffer.writelines(lines.encode() for lines in timesheet_csv(sheet.days))
+        return 0
+    return _print(args, Day, sheet.days)
 
 
 def entries(args: Namespace) -> int:
@@ -89,6 +94,10 @@ def _wanted(admin: Admin, args: Namespace) -> EventFilter:
 def _explain_if_unused(admin: Admin) -> None:
     if not (admin.config.keeps_time or Checkins(admin.database).has_any()):
         console.complain("Nobody checks in here. Add [checkin], or counts_as under [door].")
+
+
+def _print(args: Namespace, kind: type[msgspec.Struct], rows: Sequence[msgspec.Struct]) -> int:
+    return print_rows(args, kind.__struct_fields__, list(map(msgspec.structs.astuple, rows)))
 
 
 def _report(args: Namespace, entry: Entry) -> int:

@@ -71,6 +71,8 @@ def test_from_a_forgotten_check_out_to_payroll(run, log, tmp_path):
         run("timesheet", "correct", name, json.loads(added)["entry"], "--time", "2027-01-05 06:05")
         assert "was  2027-01-05 07:00:00  out" in run("timesheet", "entries", name).out
         assert rows(run("timesheet", "--csv", "--totals"))[0]["name"] == f"'{name}"
+        [day] = rows(run("timesheet", "--csv"))
+        assert (day["name"], day["last_out"], day["external_id"]) == (f"'{name}", "06:05:00", "")
         assert rows(run("log", "--attendance", "--csv"))[0]["hours"] == "8.0"
         run("timesheet", "--xlsx", tmp_path / "january.xlsx")
     book = openpyxl.load_workbook(tmp_path / "january.xlsx")

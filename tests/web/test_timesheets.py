@@ -38,5 +38,6 @@ def test_hours_through_the_api(site):
     assert call("GET", f"/api/timesheets/{site.ada.id}{period}")[1]["hours"] == 3
     assert f"{began:%H:%M:%S}".encode() in call("GET", f"/api/timesheets.csv{period}")[1]
     book = openpyxl.load_workbook(io.BytesIO(call("GET", f"/api/timesheets.xlsx{period}")[1]))
+    assert call.last_headers["Content-Disposition"].endswith("=timesheet.xlsx")
     assert book["Totals"]["D2"].value == 3
     assert "/api/present" in call("GET", "/api/openapi.json")[1]["paths"]

@@ -1,13 +1,13 @@
 """Hours, corrections to them, and who is here now."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from flask import Response
 
 from edgeface.admin.entries import Entries, Entry
-from edgeface.admin.reports import csv_lines, event_filter, from_today
-from edgeface.admin.timesheets import Day, Present, present, timesheet
+from edgeface.admin.reports import event_filter, from_today, timesheet_csv
+from edgeface.admin.timesheets import Day, Present, Total, present, timesheet
 from edgeface.store.checkins import Direction
 from edgeface.store.history import EventFilter
 from edgeface.store.people import People
@@ -40,16 +40,16 @@ class PresentList(msgspec.Struct):
 
 
 class Totals(msgspec.Struct):
-    """By name: `name`, `person`, `days`, `hours`, `notes` and `external_id`."""
+    """By name."""
 
-    totals: list[dict[str, Any]]
+    totals: list[Total]
 
 
 class OwnTimesheet(msgspec.Struct):
-    """`days` are as in the CSV."""
+    """A person's hours in a period."""
 
     hours: float
-    days: list[dict[str, Any]]
+    days: list[Day]
     entries: list[Entry]
 
 
@@ -85,7 +85,7 @@ def here(context: Context) -> PresentList:
 def totals(context: Context, query: Period) -> Totals:
     """Each person's hours in a period."""
     sheet = timesheet(context.config, context.database, period(context, query), with_days=False)
-    return Totals([total._asdict() for total in sheet.totals])
+    return Totals(sheet.totals)
 
 
 @routes("GET", "/timesheets.csv", "people")
@@ -93,7 +93,7 @@ def export_csv(context: Context, query: Export) -> Csv:
     """Hours by person and day."""
     sheet = timesheet(context.config, context.database, period(context, query, query.person))
     context.admin.note_export("timesheet")
-    return spreadsheet(csv_lines(Day._fields, sheet.days), "timesheet")
+    return spreadsheet(timesheet_csv(sheet.days), "timesheet")
 
 
 @routes("GET", "/timesheets.xlsx", "people")
@@ -103,7 +103,7 @@ def export_workbook(context: Context, query: Export) -> Annotated[Response, _WOR
 
     sheet = timesheet(context.config, context.database, period(context, query, query.person))
     context.admin.note_export("timesheet")
-    return attachment(context, _WORKBOOK, "timesheet.xlsx", lambda f: write_workbook(sheet, f))
+    return attachment(context, "timesheet.xlsx", _WORKBOOK, lambda f: write_workbook(sheet, f))
 
 
 @routes("GET", "/timesheets/<person>", "people")
@@ -111,8 +111,8 @@ def show(context: Context, person: str, query: Period) -> OwnTimesheet:
     """One person's days, and the entries behind them."""
     wanted = period(context, query, person)
     sheet = timesheet(context.config, context.database, wanted)
-    hours, days = sum(total.hours for total in sheet.totals), [d._asdict() for d in sheet.days]
-    return OwnTimesheet(hours, days, Entries(context.admin, person).between(wanted))
+    hours = sum(total.hours for total in sheet.totals)
+    return OwnTimesheet(hours, sheet.days, Entries(context.admin, person).between(wanted))
 
 
 @routes("POST", "/timesheets/<person>/entries")
