@@ -21,7 +21,7 @@ from edgeface.vision.landmarks import EYE_PX, FACE_PX
 TRAINED = {
     "detector": ((1, 1, 160, 320), (2, 3)),
     "landmarks": ((1, 1, FACE_PX, FACE_PX), ()),
-    "humans": ((1, 1, FACE_PX, FACE_PX), ()),
+    "humans": ((2, 1, FACE_PX, FACE_PX), ()),
     "pupils": ((2, 1, EYE_PX, EYE_PX), ()),
     "mlpg": ((1, RINGS, 4, ANGLES), ()),
 }

@@ -1,4 +1,4 @@
-"""Proposes places that may hold a face. The landmark model has the last word on each."""
+"""Proposes places that may hold a face. The models that follow have the last word on each."""
 
 import cmath
 import functools

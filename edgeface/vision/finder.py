@@ -6,6 +6,7 @@ from edgeface.arrays import Picture
 from edgeface.bundle import SHIPPED, Bundle
 from edgeface.vision.detector import Detector, door_range
 from edgeface.vision.geometry import Placement
+from edgeface.vision.humans import HumanCheck
 from edgeface.vision.landmarks import Face, Landmarks
 
 _SURE = 0.97
@@ -16,9 +17,12 @@ _SMALLEST_IN_PHOTO_PX = 28
 
 
 class FaceFinder:
+    """Holds the models that find and mark faces. Stations may share one."""
+
     def __init__(self) -> None:
         self.detector = Detector(Bundle(SHIPPED / "detector"))
         self.landmarks = Landmarks(Bundle(SHIPPED / "landmarks"), Bundle(SHIPPED / "pupils"))
+        self.humans = HumanCheck(Bundle(SHIPPED / "humans"))
 
     def in_frame(self, picture: Picture) -> list[Face]:
         """Faces at door range."""
@@ -50,12 +54,21 @@ class FaceFinder:
         self, picture: Picture, guesses: list[Placement], known: Sequence[Face]
     ) -> list[Face]:
         """The guesses that hold a face, other than the known ones."""
-        faces = list(known)
+        faces, doubtful = list(known), []
+
+        def consider(face: Face) -> None:
+            if not overlaps(face.place, faces) and self.humans.passes(picture, face):
+                faces.append(face)
+
         for guess in guesses:
             if not overlaps(guess, faces):
                 face = self.landmarks.settle(picture, guess, _SETTLED_SPANS)
-                if face.presence > _SURE and not overlaps(face.place, faces):
-                    faces.append(face)
+                if face.presence > _SURE:
+                    consider(face)
+                else:  # A later guess may mark the same face better.
+                    doubtful.append(face)
+        for face in doubtful:
+            consider(face)
         return faces[len(known) :]
 
 

@@ -76,3 +76,16 @@ def test_hints_for_the_installer(finder):
     assert advice(portrait(FIVE)) == set()
     assert advice(portrait(FIVE, zoom=0.6)) == {"aim"}
     assert advice(portrait(FIVE) // 5) == {"light"}
+
+
+def test_a_furry_face_with_a_dog_s_eyes_and_nose_is_no_person(finder):
+    picture = portrait(SIX).copy()
+    [face] = finder.in_frame(picture)
+    for point, spans in zip(face.points, (0.17, 0.17, 0.28), strict=False):
+        cv2.circle(
+            picture, (int(point.real), int(point.imag)), int(spans * face.place.span), 15, -1
+        )
+    fur = cv2.resize(np.random.default_rng(0).normal(0, 20, (60, 160)), picture.shape[::-1])
+    picture = (picture + fur).clip(0, 255).astype(np.uint8)
+    assert finder.landmarks.settle(picture, face.place, 0.08).presence > 0.97
+    assert finder.in_photo(picture) == finder.in_frame(picture) == []

@@ -89,7 +89,7 @@ def view_of(crop, offset, turn, rng):
     return augment.obstruct(view.crop(crop, FACE_PX, FACE_SPANS), rng, 0.1, 0.35)
 
 
-def face_example(face, rng):
+def face_example(face, rng, rough=0.5):
     crop, points, (yaw, pitch) = face
     if rng.random() < 0.5:
         crop, points, yaw = cv2.flip(crop, 1), -points[MIRRORED].conjugate(), -yaw
@@ -100,8 +100,8 @@ def face_example(face, rng):
         crop = cut_by_frame(crop, rng)
     blurred = rng.random() < 0.07
     crop = smear(crop, rng) if blurred else augment.soften(crop, rng, 0.2, 2.4)
-    # Half are well placed, as on a second look; half as rough as a detection or a fast move.
-    spread = (0.06, 0.05, 3) if rng.random() < 0.5 else (0.22, 0.14, 11)
+    # Some are as rough as a detection or a fast move; the rest well placed, as on a second look.
+    spread = (0.06, 0.05, 3) if rng.random() < 1 - rough else (0.22, 0.14, 11)
     offset, turn = augment.jitter(rng, *spread)
     target = [*((points - offset) / turn).view(float), yaw, pitch, masked, blurred]
     return view_of(crop, offset, turn, rng), target
