@@ -1,8 +1,6 @@
 """A model as it is shipped: an ONNX file, its checksum and, for a matcher, its calibration."""
 
 import hashlib
-import itertools
-import math
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +12,7 @@ from edgeface.arrays import Floats
 from edgeface.errors import EdgefaceError
 from edgeface.system import memory
 
-FORMAT = 1
+FORMAT = 2
 MODEL_FILE = "model.onnx"
 MANIFEST_FILE = "bundle.json"
 CALIBRATION_FILE = "calibration.json"
@@ -27,33 +25,14 @@ _IN_WHEEL = _PACKAGE / "bundled_models"
 SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "models"
 
 
-class Calibration(msgspec.Struct, frozen=True):
-    """How high strangers score with one matcher."""
-
-    # Pairs of a false-match rate and the score that strangers pass that often, rarest last.
-    thresholds: tuple[tuple[float, float], ...]
-    tie_margin: float  # A runner-up this close to the best makes a tie.
-
-    def __post_init__(self) -> None:
-        steps = list(itertools.pairwise(self.thresholds))
-        if not steps or not all(1 >= a[0] > b[0] > 1e-30 and a[1] <= b[1] for a, b in steps):
-            raise ValueError("thresholds must rise as their rates fall")
-        if self.tie_margin < 0:
-            raise ValueError("tie_margin cannot be negative")
-
-    def threshold(self, false_match_rate: float) -> float:
-        """Linear in the rate's logarithm, between the entries and past the last."""
-        for (rate, score), (rarer, higher) in itertools.pairwise(self.thresholds):  # noqa: B007
-            if false_match_rate >= rarer:
-                break
-        share = math.log(rate / false_match_rate) / math.log(rate / rarer)
-        return score + (higher - score) * max(share, 0)
-
-
 class Manifest(msgspec.Struct, frozen=True):
+    """What a bundle holds. Format 1 has only the first three fields."""
+
     format: int
     name: str
     sha256: str
+    preprocessing: int = 1  # Which version of the code that makes its input it was fitted with.
+    fitted_on: str = ""  # A digest of the faces, for a system fitted on a folder of people.
 
 
 class Bundle:
@@ -93,33 +72,28 @@ class Bundle:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    manifest = _read(folder / MANIFEST_FILE, Manifest)
+    manifest = read_record(folder / MANIFEST_FILE, Manifest)
     if manifest.format > FORMAT:
         raise EdgefaceError(f"The model in {folder} needs a newer edgeface.")
     return manifest
 
 
-def read_calibration(folder: Path) -> Calibration:
-    return _read(folder / CALIBRATION_FILE, Calibration)
-
-
-def write_model(folder: Path, name: str, model: bytes) -> None:
-    _write(folder / MANIFEST_FILE, Manifest(FORMAT, name, hashlib.sha256(model).hexdigest()))
+def write_model(
+    folder: Path, name: str, model: bytes, preprocessing: int = 1, fitted_on: str = ""
+) -> None:
+    checksum = hashlib.sha256(model).hexdigest()
+    write_record(folder / MANIFEST_FILE, Manifest(FORMAT, name, checksum, preprocessing, fitted_on))
     (folder / MODEL_FILE).write_bytes(model)
 
 
-def write_calibration(folder: Path, calibration: Calibration) -> None:
-    _write(folder / CALIBRATION_FILE, calibration)
-
-
-def _read(path: Path, kind: type[_Record]) -> _Record:
+def read_record(path: Path, kind: type[_Record]) -> _Record:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (OSError, msgspec.DecodeError, ValueError, RecursionError) as error:
         raise _damaged(path.parent, error) from error
 
 
-def _write(path: Path, record: msgspec.Struct) -> None:
+def write_record(path: Path, record: msgspec.Struct) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
 

@@ -95,10 +95,13 @@ def _put_to_use(config: Config, name: str, as_json: bool) -> int:
         while count := gallery.make_some_templates():
             made += count
             bar.update(count)
+        is_running = running_faults(config) is not None
+        if not is_running:  # Otherwise it does so at its next start.
+            gallery.drop_superseded()
     if as_json:
         console.say_json({"name": name, "state": "installed", "templates": made})
     else:
         console.say(f"Installed {name}, and made its templates for {made} enrolled photos.")
-    if running_faults(config) is not None:
+    if is_running:
         console.complain("Restart the running daemon for it to use the new model.")
     return 0

@@ -2,16 +2,12 @@
 
 import itertools
 
-import numpy as np
-
 from edgeface.admin.service import Admin
-from edgeface.gallery.crops import to_shot
-from edgeface.identity.index import Index
+from edgeface.gallery.likeness import Likeness
 from edgeface.identity.recogniser import Models
 from edgeface.store.people import People, Person
 from edgeface.store.samples import Samples
 
-_MOST_PHOTOS = 5  # Of each.
 _MOST_NAMESAKES = 10
 
 
@@ -20,9 +16,8 @@ class Duplicates:
 
     def __init__(self, admin: Admin, models: Models) -> None:
         self._admin = admin
-        self._people, self._samples = People(admin.database), Samples(admin.database)
-        self._judge = models.matchers[-1]
-        self._budget = admin.config.recognition.false_accept_rate
+        self._people = People(admin.database)
+        self._likeness = Likeness(Samples(admin.database), models)
         self._compared: set[tuple[str, int, str, int]] = set()
 
     def merge_all(self) -> None:
@@ -38,15 +33,5 @@ class Duplicates:
     def _is_one_person(self, one: Person, other: Person) -> bool:
         if len({one.external_id, other.external_id} - {None}) > 1:
             return False
-        if not (one.samples and other.samples):
-            return False
-        ours, theirs = (
-            [
-                self._judge.template(to_shot(sample))
-                for sample in list(self._samples.of(p.id).values())[: min(p.samples, _MOST_PHOTOS)]
-            ]
-            for p in (one, other)
-        )
-        index = Index([one.id] * len(ours), np.array(ours))
-        threshold = index.threshold(self._judge.calibration, self._budget, len(theirs))
-        return any(index.above(template, threshold) for template in theirs)
+        ours, theirs = self._likeness.enrolled(one.id), self._likeness.enrolled(other.id)
+        return bool(ours and theirs) and self._likeness.is_same(ours, theirs)

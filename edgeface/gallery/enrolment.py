@@ -4,18 +4,21 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from edgeface.admin.service import Admin
 from edgeface.arrays import Floats
 from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.errors import PhotoError
 from edgeface.gallery.crops import to_sample, to_shot
 from edgeface.gallery.gallery import Gallery
-from edgeface.identity.index import Index
+from edgeface.gallery.likeness import Likeness
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import SAME_FACE
 from edgeface.matchers.base import scores
+from edgeface.matchers.calibration import LEAST_CHANCES
 from edgeface.store.people import People, Person
-from edgeface.store.samples import Origin
+from edgeface.store.samples import Origin, Samples
 from edgeface.vision.shot import ADVICE
 
 CAPTURES = 5
@@ -24,12 +27,12 @@ _CAPTURE_EVERY_S = 0.5
 _LEAST_SPAN_PX = 20
 _BYSTANDER = 0.45  # A face this much smaller than the largest is not who the photo is of.
 _LOOKALIKE_BUDGET = 30  # Times the false-accept budget.
-_UNLIKE_RATE = 0.1  # A score that strangers reach this often is no sign of the same person.
-_SOMEONE_ELSE = 0.3  # SFace's score. MLPG misses too many true pairs to refuse a photo by itself.
 
 
 @dataclass(frozen=True)
 class Enrolled:
+    """What an enrolment did."""
+
     person: Person
     added: int  # New samples: 0 if the very same picture was there already.
     warnings: tuple[str, ...] = ()
@@ -97,7 +100,7 @@ class Enrolment:
         self._admin = admin
         self._people = People(admin.database)
         self._models = models
-        self._judge = models.matchers[-1]
+        self._likeness = Likeness(Samples(admin.database), models)
         self._gallery = gallery
         self._budget = admin.config.recognition.false_accept_rate
 
@@ -112,65 +115,66 @@ class Enrolment:
         samples = [to_sample(probe.shot) for probe in probes]
         # Made from the stored crop, so that rebuilding the cache gives the same numbers.
         shots = [to_shot(sample) for sample in samples]
-        templates = [{m.checksum: m.template(s) for m in self._models.matchers} for s in shots]
+        templates = [{m: m.template(s) for m in self._models.matchers} for s in shots]
         self._gallery.complete()
         known = self._people.get(who.id) if isinstance(who, Person) else self._people.find(who)
-        warnings = {
-            warning: None for made in templates for warning in self._compare(known, made, force)
-        }
         photos = [
-            (sample, {model: vector.tobytes() for model, vector in made.items()})
+            (sample, {matcher.checksum: vector.tobytes() for matcher, vector in made.items()})
             for sample, made in zip(samples, templates, strict=True)
         ]
+        judge = self._likeness.judge
+        faces = [
+            made[judge] if judge in made else judge.template(s)
+            for made, s in zip(templates, shots, strict=True)
+        ]
+        warnings = [self._check_fitted(made[self._models.matcher]) for made in templates]
+        warnings += [
+            self._check_lookalike(known, made[self._models.matchers[-1]], force)
+            for made in templates
+        ]
         with self._admin.database.writing():
-            # If the name was taken meanwhile this fails, since those photos were not compared.
+            # If the name was taken meanwhile this fails, since its owner was not allowed for.
             person = known or self._admin.people.add(str(who))
+            # Inside the write, or two first photos that came at once would both pass.
+            warnings.append(self._check_one_face(person, faces, force))
             added = self._admin.people.add_photos(person.id, photos, origin)
-            return Enrolled(self._people.get(person.id), added, tuple(warnings))
-
-    def _compare(self, person: Person | None, made: dict[str, Floats], force: bool) -> list[str]:
-        """Warnings, unless the picture is refused."""
-        template = made[self._judge.checksum]
-        similar = self._index.above(template, self._judge.calibration.threshold(_UNLIKE_RATE))
-        own_score = similar.pop(person.id, None) if person else None
-        warnings = [self._check_fitted(made[self._models.matcher.checksum])]
-        if person and person.samples and own_score is None:
-            warnings.append(self._check_unlike(person, template, force))
-        if similar:
-            warnings.append(self._check_lookalike(*next(iter(similar.items())), own_score, force))
-        return list(filter(None, warnings))
-
-    @property
-    def _index(self) -> Index:
-        return self._gallery.indexes[self._judge.name]
+            distinct = tuple(dict.fromkeys(filter(None, warnings)))
+            return Enrolled(self._people.get(person.id), added, distinct)
 
     def _check_fitted(self, template: Floats) -> str | None:
         """A fitted map has no place for a face that it was not fitted on."""
-        if scores(template, template[None])[0] >= 0.999:
+        matcher = self._models.matcher
+        if matcher.calibration.cohort or scores(template, template[None])[0] >= 0.999:
             return None
-        name = self._models.matcher.name
-        return f"{name} needs a refit to know it: edgeface models fit {name}"
+        return f"{matcher.name} needs a refit to know it: edgeface models fit {matcher.name}"
 
-    def _check_unlike(self, person: Person, template: Floats, force: bool) -> str:
-        is_sure = self._models.has_sface and person.id in self._index.owners and not force
-        if is_sure and person.id not in self._index.above(template, _SOMEONE_ELSE):
-            raise PhotoError(
-                "someone_else",
-                f'this is not the face in the other photos of "{person.name}"',
-                cli_hint="(if it is, use --force)",
-            )
-        return f'it does not resemble the other photos of "{person.name}"'
+    def _check_one_face(self, person: Person, faces: Sequence[Floats], force: bool) -> str | None:
+        enrolled, has_sface = self._likeness.enrolled(person.id), self._models.has_sface
+        for face in faces:
+            is_stored = any(np.array_equal(face, other) for other in enrolled)
+            if enrolled and not is_stored and not self._likeness.is_same([face], enrolled):
+                unlike = f'does not resemble the other photos of "{person.name}"'
+                if force:
+                    return f"it {unlike}"
+                advice = "" if has_sface else ", or install SFace, which judges far better"
+                hint = f"(if it is the same person, use --force{advice})"
+                raise PhotoError("someone_else", f"this face {unlike}", cli_hint=hint)
+            enrolled.append(face)
+        return None
 
-    def _check_lookalike(
-        self, other_id: str, score: float, own_score: float | None, force: bool
-    ) -> str | None:
+    def _check_lookalike(self, person: Person | None, template: Floats, force: bool) -> str | None:
+        matcher = self._models.matchers[-1]
+        index = self._gallery.indexes[matcher.name]
         close, same = (
-            self._index.threshold(self._judge.calibration, budget, 1)
+            matcher.calibration.threshold(budget / max(len(index.owners), LEAST_CHANCES))
             for budget in (self._budget * _LOOKALIKE_BUDGET, self._budget)
         )
-        if score < close or not (other := self._people.with_id(other_id)):
+        similar = index.above(template, close)
+        own_score = similar.pop(person.id, -math.inf) if person else -math.inf
+        other_id, score = next(iter(similar.items()), ("", 0.0))
+        if not (other_id and (other := self._people.with_id(other_id))):
             return None
-        if score >= max(same, own_score or -math.inf) and not force:
+        if score >= max(same, own_score) and not force:
             raise PhotoError(
                 "already_enrolled",
                 f'this face is already enrolled as "{other.name}"',

@@ -14,17 +14,22 @@ _BATCH = 50
 
 
 class Gallery:
+    """Everyone's templates, shared by all stations."""
+
     def __init__(self, database: Database, matchers: Sequence[Matcher]) -> None:
         self._database = database
         self._samples = Samples(database)
         self._matchers = matchers
         self._lock = threading.Lock()
         self.revision = -1
-        self._caches = {m.name: TemplateCache(self._samples, m.checksum) for m in matchers}
+        self._caches = {
+            m.name: TemplateCache(self._samples, m.checksum, m.calibration.averages)
+            for m in matchers
+        }
         self.is_complete = False  # Every sample had its templates at the latest refresh.
         # An index is replaced, never changed, so searching needs no lock.
         self.indexes = {matcher.name: Index() for matcher in matchers}
-        self.newcomers: set[str] = set()  # Who gained a sample in the latest refresh.
+        self._newcomers: set[str] = set()
 
     def refresh(self) -> None:
         """Catch up with the database."""
@@ -32,9 +37,15 @@ class Gallery:
             if self._database.revision() != self.revision:
                 self._reload()
 
+    def take_newcomers(self) -> set[str]:
+        """Who has gained an enrolled photo since this was last asked."""
+        with self._lock:
+            newcomers, self._newcomers = self._newcomers, set()
+        return newcomers
+
     def _reload(self) -> None:
         with self._database.reading():
-            self.newcomers = set().union(*(cache.catch_up() for cache in self._caches.values()))
+            self._newcomers.update(*(cache.catch_up() for cache in self._caches.values()))
             self.indexes.update({name: cache.index() for name, cache in self._caches.items()})
             self.is_complete = min(map(len, self._caches.values())) == self._samples.count()
             self.revision = self._database.revision()
@@ -49,6 +60,11 @@ class Gallery:
                 self._samples.cache(matcher.checksum, vectors)
             made += len(vectors)
         return made
+
+    def drop_superseded(self) -> None:
+        """Never beside another daemon, which may still be using them."""
+        for matcher in self._matchers:
+            self._samples.drop_superseded(matcher.checksum)
 
     def complete(self) -> None:
         self.refresh()

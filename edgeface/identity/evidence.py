@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from edgeface.identity.index import Match
-from edgeface.identity.recogniser import ATTEMPTS, CONFIRMATIONS, Probe, Recogniser
+from edgeface.identity.recogniser import ATTEMPTS, CONFIRMATIONS, Looks, Probe, Recogniser
 
 # Before each attempt. Members are named at once; the rest get three seconds to show a better view.
 _WAITS_S = (0.0, 0.0, 0.4, 0.6, 0.9, 1.0)
@@ -18,16 +18,19 @@ _APPROACH_GROWTH = 1.05
 
 
 class Evidence:
+    """What one visit has shown so far."""
+
     def __init__(self, recogniser: Recogniser, confirm_all: bool) -> None:
         self._recogniser = recogniser
         self._confirm_all = confirm_all and recogniser.can_confirm
         self.attempts = 0
         self._attempted_s = -math.inf
         self._confirmations = 0
+        self._looks: Looks = {}
+        self.named: Probe | None = None  # The face that earned a name.
         self._best: Probe | None = None  # The best frame since the confirmer last looked.
-        self._refused: tuple[Match, float] | None = (
-            None  # Its last answer and that frame's quality.
-        )
+        # The confirmer's last answer, and that frame's quality.
+        self._refused: tuple[Match, float] | None = None
         self._reason = "no_match"
         self._size_then = (-math.inf, math.inf)
         self._approaching = False
@@ -46,13 +49,13 @@ class Evidence:
         """Make the next attempt. Returns the verdict, or None while it is open."""
         self.attempts += 1
         self._attempted_s = now_s
-        match = self._recogniser.attempt(probe)
+        match = self._recogniser.attempt(probe, self._looks)
         self._reason = match.reason or self._reason
         if self._best is None or probe.quality > self._best.quality:
             self._best = probe
         verdict = None
         if match.person and not (self._confirm_all or self._refused):
-            verdict = match
+            verdict, self.named = match, probe
         elif match.person:
             verdict = self._confirm(probe, candidate=match.person)
         elif self.attempts % 2 == 0 and self._is_worth_confirming(self._best):
@@ -79,13 +82,14 @@ class Evidence:
             return None
         self._confirmations += 1
         self._best = None
-        match = self._recogniser.confirm(probe)
+        match = self._recogniser.confirm(probe, self._looks)
         if match.person is None:
             self._refused = match, probe.quality
             self._reason = match.reason or self._reason
             return None
         if candidate not in (None, match.person):
             return replace(match, person=None, reason="matchers_disagree")
+        self.named = probe
         return match
 
     def _unknown(self) -> Match:

@@ -8,7 +8,7 @@ from edgeface.capture.frame import Frame
 from edgeface.config import Config
 from edgeface.identity.index import Index, Match
 from edgeface.matchers import registry, sface
-from edgeface.matchers.base import Matcher
+from edgeface.matchers.base import Matcher, averaged
 from edgeface.vision.finder import FaceFinder
 from edgeface.vision.landmarks import Face
 from edgeface.vision.shot import Flaw, Shot
@@ -19,8 +19,12 @@ CONFIRMATIONS = 3
 PROOFS = 4
 GRANT_STRICTNESS = 10
 
+Looks = dict[str, list[Floats]]  # One visit's templates so far, by matcher.
+
 
 class Models:
+    """Every model that the config asks for. Any thread may use them."""
+
     def __init__(self, config: Config) -> None:
         self.finder = FaceFinder()
         # Whichever matcher gives names, MLPG tells whether a track still holds the same face.
@@ -38,7 +42,8 @@ class Models:
 
     @property
     def has_sface(self) -> bool:
-        return self.matchers[-1].name == sface.NAME
+        """Whether a face is enough for a grant. Of the shipped bundles, only SFace's says so."""
+        return self.matchers[-1].calibration.may_grant_alone
 
     def faces_in_photo(self, frame: Frame) -> list["Probe"]:
         return [Probe(self, frame, face) for face in self.finder.in_photo(frame.luma)]
@@ -80,6 +85,8 @@ class Probe:
 
 
 class Recogniser:
+    """Compares faces with the gallery, each kind of comparison under its share of the budget."""
+
     def __init__(self, models: Models, indexes: Mapping[str, Index], budget: float) -> None:
         self._models = models
         self._indexes = indexes
@@ -88,13 +95,13 @@ class Recogniser:
         self.can_confirm = models.confirmer is not None
         self.has_sface = models.has_sface
 
-    def attempt(self, probe: Probe) -> Match:
+    def attempt(self, probe: Probe, looks: Looks | None = None) -> Match:
         """One of a visit's ATTEMPTS."""
-        return self._match(self._models.matcher, probe, self._share, ATTEMPTS)
+        return self._match(self._models.matcher, probe, self._share, ATTEMPTS, looks)
 
-    def confirm(self, probe: Probe) -> Match:
+    def confirm(self, probe: Probe, looks: Looks | None = None) -> Match:
         """One of a visit's CONFIRMATIONS."""
-        return self._match(self._models.matchers[-1], probe, self._share, CONFIRMATIONS)
+        return self._match(self._models.matchers[-1], probe, self._share, CONFIRMATIONS, looks)
 
     def prove(self, probe: Probe) -> Match:
         """One of a visit's PROOFS: the strongest matcher, at the stricter budget of a grant."""
@@ -115,7 +122,16 @@ class Recogniser:
                 break
         return match
 
-    def _match(self, matcher: Matcher, probe: Probe, budget: float, attempts: int) -> Match:
-        index, calibration = self._indexes[matcher.name], matcher.calibration
-        threshold = index.threshold(calibration, budget, attempts)
-        return index.match(probe.template(matcher), matcher.name, threshold, calibration.tie_margin)
+    def _match(
+        self, matcher: Matcher, probe: Probe, budget: float, tries: int, looks: Looks | None = None
+    ) -> Match:
+        """With `looks`, the face joins them, and their average is tried if it fails by itself."""
+        index, template = self._indexes[matcher.name], probe.template(matcher)
+        bar = matcher.calibration.bar(len(index.owners), budget, tries)
+        match = index.match(template, matcher.name, bar)
+        if looks is not None and matcher.calibration.averages:
+            (seen := looks.setdefault(matcher.name, [])).append(template)
+            if len(seen) > 1 and match.reason == "no_match":
+                together = index.match(averaged(sum(seen[1:], seen[0])), matcher.name, bar)
+                return min(match, together, key=lambda found: found.shortfall)
+        return match

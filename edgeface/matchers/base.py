@@ -1,18 +1,23 @@
-"""What every matcher offers."""
+"""What every matcher offers, and the arithmetic of templates."""
 
+import hashlib
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
 from edgeface.arrays import Floats
-from edgeface.bundle import Bundle, Calibration, read_calibration
+from edgeface.bundle import Bundle
+from edgeface.matchers.calibration import Calibration, read_calibration
+from edgeface.matchers.cohort import Cohort
 from edgeface.vision.shot import Shot
 
 
 class Matcher(Protocol):
+    """Turns a face into numbers that can be compared."""
+
     name: str
-    checksum: str  # Templates are cached under it.
+    checksum: str  # Its name, a colon and a digest of all that shapes a template.
     calibration: Calibration
 
     def template(self, shot: Shot) -> Floats:
@@ -26,9 +31,20 @@ def scores(template: Floats, gallery: Floats) -> Floats:
     return np.asarray(gallery @ query - template[-1])
 
 
+def averaged(total: Floats) -> Floats:
+    """From a sum of templates of one face, a template whose vector has unit length again."""
+    return np.asarray(total / (np.linalg.norm(total[..., :-1], axis=-1, keepdims=True) + 1e-12))
+
+
 class BundledMatcher:
-    def __init__(self, folder: Path) -> None:
+    """A network and its calibration, loaded from a bundle."""
+
+    def __init__(self, folder: Path, calibrated_in: Path | None = None) -> None:
         self._network = Bundle(folder)
-        self.name = self._network.manifest.name
-        self.checksum = self._network.manifest.sha256[:16]
-        self.calibration = read_calibration(folder)
+        manifest = self._network.manifest
+        self.name = manifest.name
+        self.calibration = read_calibration(calibrated_in or folder)
+        self._cohort = Cohort(self.calibration.cohort)
+        made_by = f"{manifest.sha256} {manifest.preprocessing} {manifest.fitted_on}".encode()
+        digest = hashlib.sha256(made_by + self.calibration.cohort).hexdigest()
+        self.checksum = f"{self.name}:{digest[:12]}"

@@ -12,6 +12,8 @@ RETINA = LogPolar(RINGS, ANGLES, 0.15 * UPRIGHT_SPAN_PX, 1.3 * UPRIGHT_SPAN_PX)
 
 
 class Mlpg(BundledMatcher):
+    """The everyday matcher, cheap enough for every look at a face."""
+
     def template(self, shot: Shot) -> Floats:
         images = RETINA.sample(log_luma(shot.upright), shot.upright_points[PUPILS_AND_MOUTH])
-        return self._network(images[None]).ravel()
+        return self._cohort.template(self._network(images[None])[0, :-1])

@@ -10,14 +10,17 @@ from edgeface.bundle import MANIFEST_FILE, SHIPPED, read_manifest
 from edgeface.errors import EdgefaceError
 from edgeface.matchers.base import BundledMatcher, Matcher
 from edgeface.matchers.mlpg import Mlpg
-from edgeface.matchers.published import SYSTEMS
+from edgeface.matchers.published import SYSTEMS, VERSIONS
 from edgeface.matchers.sface import SFace
 from edgeface.vision.shot import Shot
 
 
 class PublishedMatcher(BundledMatcher):
+    """One of the published systems, with the features that its bundle was fitted on."""
+
     def template(self, shot: Shot) -> Floats:
-        return self._network(SYSTEMS[self.name].features(shot).astype(np.float32)[None]).ravel()
+        system = VERSIONS[self.name][self._network.manifest.preprocessing - 1]
+        return self._network(system.features(shot).astype(np.float32)[None]).ravel()
 
 
 KINDS: dict[str, Callable[[Path], Matcher]] = {"mlpg": Mlpg, "sface": SFace}
@@ -49,6 +52,9 @@ def load_matcher(data_dir: Path, name: str) -> Matcher:
 
 
 def load_from(folder: Path, name: str) -> Matcher:
-    if (found := read_manifest(folder).name) != name:
-        raise EdgefaceError(f"The bundle holds the model {found!r}, not {name}.")
+    manifest = read_manifest(folder)
+    if manifest.name != name:
+        raise EdgefaceError(f"The bundle holds the model {manifest.name!r}, not {name}.")
+    if not 1 <= manifest.preprocessing <= (len(VERSIONS[name]) if name in VERSIONS else 1):
+        raise EdgefaceError(f"The model in {folder} needs a newer edgeface.")
     return KINDS[name](folder)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgeface.arrays import Floats
-from edgeface.bundle import Calibration
 from edgeface.matchers.base import scores
+from edgeface.matchers.calibration import Calibration
 
 RATES = tuple(10.0**-exponent for exponent in range(1, 11))
 _LEAST_EXCEEDING = 10  # Scores that must lie above a quantile for it to count as measured.

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from edgeface.arrays import Floats
-from edgeface.bundle import Calibration
 from edgeface.capture.photo import read_photo
 from edgeface.config import Config
 from edgeface.errors import EdgefaceError, PhotoError
-from edgeface.identity.index import Index
+from edgeface.identity.index import index_of
 from edgeface.identity.recogniser import Models
 from edgeface.matchers import registry
 from edgeface.matchers.base import scores
+from edgeface.matchers.calibration import Calibration
 from edgeface.matchers.published import SYSTEMS
 from edgeface.matchers.published.layers import Rows, apply
 from edgeface.research.fitting import LEAST_PEOPLE, fit, fit_layers
@@ -140,14 +140,14 @@ class Evaluation:
             return
         templates, calibration = self._templates(enrolled, calibrated=True)
         assert calibration
-        index, spent = Index(owners, templates[enrolled]), set(training)
-        threshold = index.threshold(calibration, self._budget, 1)
-        results.thresholds.append(threshold)
+        index, spent = index_of(owners, templates[enrolled], calibration.averages), set(training)
+        bar = calibration.bar(len(index.owners), self._budget, 1)
+        results.thresholds.append(bar.threshold)
         for row, example in enumerate(self.examples):
             is_member = example.person in members
             if is_member and row in spent:
                 continue
-            match = index.match(templates[row], self._name, threshold, calibration.tie_margin)
+            match = index.match(templates[row], self._name, bar)
             named = match.person if example.is_usable else None
             if is_member:
                 results.members_named.count(row, named == example.person)
@@ -156,7 +156,7 @@ class Evaluation:
                 results.strangers_named.count(row, named is not None)
             kept = results.member_scores if is_member else results.stranger_scores
             if example.is_usable and len(kept) < _MOST_SCORES:
-                kept.append(match.score)
+                kept.append(bar.threshold - match.shortfall)
 
     def _templates(
         self, enrolled: list[int], calibrated: bool

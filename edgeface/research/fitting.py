@@ -1,5 +1,6 @@
 """Fits a published system on some people, and measures how high strangers score with it."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from edgeface.arrays import Floats
-from edgeface.bundle import SHIPPED, Calibration, read_calibration, write_calibration, write_model
+from edgeface.bundle import SHIPPED, write_model
 from edgeface.errors import EdgefaceError
 from edgeface.matchers.base import scores
-from edgeface.matchers.published import SYSTEMS
+from edgeface.matchers.calibration import Calibration, read_calibration, write_calibration
+from edgeface.matchers.published import SYSTEMS, VERSIONS
 from edgeface.matchers.published.layers import Layer, Rows, apply, to_onnx
 from edgeface.research.calibration import calibrate, strictest
 
@@ -22,13 +24,17 @@ _MARGIN = 1.0  # In standard deviations of the strangers' scores: a small folder
 
 @dataclass(frozen=True)
 class Fitted:
+    """A published system, ready to be written as a bundle."""
+
     name: str
     layers: Sequence[Layer]
     features: int
     calibration: Calibration
+    fitted_on: str = ""
 
     def export(self, folder: Path) -> None:
-        write_model(folder, self.name, to_onnx(self.layers, self.features))
+        model = to_onnx(self.layers, self.features)
+        write_model(folder, self.name, model, len(VERSIONS[self.name]), self.fitted_on)
         write_calibration(folder, self.calibration)
 
 
@@ -45,7 +51,8 @@ def fit(name: str, features: Rows, people: Sequence[object] | Rows) -> Fitted:
         )
     own = calibrate([unseen_stranger_scores(name, features, labels)], _MARGIN)
     calibration = strictest(own, read_calibration(SHIPPED / name))
-    return Fitted(name, fit_layers(name, features, labels), features.shape[1], calibration)
+    digest = hashlib.sha256(features.tobytes()).hexdigest()[:16]
+    return Fitted(name, fit_layers(name, features, labels), features.shape[1], calibration, digest)
 
 
 def unseen_stranger_scores(name: str, features: Rows, labels: Rows) -> Floats:

@@ -14,6 +14,7 @@ from edgeface.admin.service import Admin
 from edgeface.capture.frame import Source
 from edgeface.config import Config
 from edgeface.gallery.gallery import Gallery
+from edgeface.gallery.learning import Learner
 from edgeface.identity.recogniser import Models
 from edgeface.runtime.outputs import Listener, Outputs
 from edgeface.runtime.pictures import PictureKeeper
@@ -99,7 +100,11 @@ class Daemon:
         pictures = keep(
             closing(PictureKeeper(config.journal.picture_days, database, outputs.faults))
         )
-        return SharedParts(config, models, gallery, outputs, lookups, database, pictures), instances
+        learner, budget = None, config.recognition.false_accept_rate
+        if config.recognition.learn:
+            learner = keep(closing(Learner(database, models, gallery, budget, outputs.faults)))
+        shared = SharedParts(config, models, gallery, outputs, lookups, database, pictures, learner)
+        return shared, instances
 
     def _open_station(self, config: Config, source: Source | None) -> Station:
         station = Station(config, self.shared, source)
@@ -113,6 +118,8 @@ class Daemon:
             shared.gallery.refresh()  # Upkeep makes any missing templates meanwhile.
         else:
             shared.gallery.complete()
+        if shared.learner and any(station.source.is_live for station in stations):
+            shared.learner.start()
         shared.outputs.journal.start()
         if self.main.publisher and self.config.mqtt.site_key_file:
             from edgeface.mqtt.sync import Sync

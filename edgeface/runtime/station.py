@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from edgeface.access.policy import Credential
+from edgeface.access.reasons import Reason
 from edgeface.access.terminal import Terminal, missing_proof
 from edgeface.admin.actor import Actor
 from edgeface.admin.service import Admin
@@ -21,6 +22,7 @@ from edgeface.errors import EdgefaceError, explain
 from edgeface.events import Details, EventType
 from edgeface.faults import Faults
 from edgeface.gallery.gallery import Gallery
+from edgeface.gallery.learning import Learner
 from edgeface.identity.pipeline import Pipeline
 from edgeface.identity.recogniser import Models, Recogniser
 from edgeface.identity.visits import Visit, Visits
@@ -34,6 +36,7 @@ from edgeface.store.database import Database
 _HICCUP_S = 1.2
 _AFTER_FAILURE_S = 1.0
 _MOST_COMMANDS = 1000
+_FACE_AND_MORE = (Reason.FACE_AND_PIN, Reason.FACE_AND_CARD)
 _SNAPSHOT_PX, _SNAPSHOT_SPANS = 256, 5
 
 Command = Callable[[float], object]  # Takes the station's time.
@@ -52,6 +55,7 @@ class SharedParts:
     lookups: Database  # For quick reads only: no frame loop may queue behind a write.
     database: Database
     pictures: PictureKeeper
+    learner: Learner | None
 
 
 class Station:
@@ -63,7 +67,7 @@ class Station:
         self.state = StationState()
         self.view = LiveView()
         self.stepped_s = time.monotonic()  # When the loop last made progress.
-        self.emit = shared.outputs.emitter(self.name)
+        self._emit = shared.outputs.emitter(self.name)
         prefix = f"{self.name}: " if shared.config.stations else ""
         self.faults = Faults(self.emit, shared.outputs.faults, prefix)
         self._shared = shared
@@ -107,6 +111,19 @@ class Station:
             self.stepped_s = math.inf
             self._visits.close_all()
             self._publish_state()
+
+    def emit(self, type: EventType, /, **details: Unpack[Details]) -> None:
+        """A face that was named, or granted with a card or PIN, is also offered to the learner."""
+        self._emit(type, **details)
+        has_more = type == "granted" and details.get("reason") in _FACE_AND_MORE
+        if (learner := self._shared.learner) and (has_more or type == "identified"):
+            for visit in {*self._visits.open, *self._last_visits}:
+                is_theirs = (visit.id, visit.person) == (
+                    details.get("visit"),
+                    details.get("person"),
+                )
+                if is_theirs and visit.person and visit.evidence.named:
+                    learner.offer(visit.person, visit.evidence.named, has_second_factor=has_more)
 
     def send(self, command: Command) -> None:
         """Have it run on the station's thread, before the next look."""

@@ -41,9 +41,11 @@ class Upkeep:
         gallery = self._gallery
         gallery.refresh()
         if self._revision != gallery.revision:  # Enrolment on the web refreshes it too.
-            self._revision = gallery.revision
+            if self._revision < 0:
+                gallery.drop_superseded()
+            self._revision, newcomers = gallery.revision, gallery.take_newcomers()
             for station in self._stations:
-                station.reconsider(gallery.newcomers)
+                station.reconsider(newcomers)
                 if station.publisher:
                     station.publisher.people_changed()
             if gallery.is_complete:

@@ -213,9 +213,33 @@ class Samples:
         sql = "SELECT json_group_array(sample) FROM templates WHERE model = ?"
         return msgspec.json.decode(self._database.query(sql, model)[0][0], type=list[int])
 
-    def templates(self, model: str, after: int) -> Iterator[list[TemplateRow]]:
+    def learned(self) -> set[int]:
+        sql = "SELECT id FROM samples INDEXED BY samples_by_origin WHERE origin = 'learned'"
+        return {row[0] for row in self._database.query(sql)}
+
+    def cached(self, person_id: str, model: str) -> list[tuple[int, Origin, bytes | None]]:
+        """The id, origin and template, if it has been made, of each of a person's samples."""
+        sql = """SELECT id, origin, vector FROM samples
+            LEFT JOIN templates ON sample = id AND model = ? WHERE samples.person = ?"""
+        return self._database.query(sql, model, person_id)
+
+    def drop_superseded(self, model: str) -> None:
+        """Templates of this matcher's other models, and format 1's, whose keys name no matcher."""
+        where = "model != ?1 AND (model GLOB ?2 OR model NOT GLOB '*:*')"
+        keys = model, model.partition(":")[0] + ":*"
+        # In short writes, so that the journal never waits long behind a large gallery.
+        sql = f"SELECT rowid FROM templates WHERE {where}"
+        rows = self._database.query(sql, *keys)
+        for start in range(0, len(rows), _BATCH):
+            with self._database.writing() as connection:
+                connection.executemany(
+                    f"DELETE FROM templates WHERE {where} AND rowid = ?3",
+                    [(*keys, *row) for row in rows[start : start + _BATCH]],
+                )
+
+    def templates(self, model: str) -> Iterator[list[TemplateRow]]:
         """In batches. Call it inside `Database.reading`."""
-        sql = f"{_TEMPLATES} AND sample > ? ORDER BY sample LIMIT {_BATCH}"
+        sql, after = f"{_TEMPLATES} AND sample > ? ORDER BY sample LIMIT {_BATCH}", 0
         while rows := self._database.query(sql, model, after):
             yield rows
             after = rows[-1][0]

@@ -1,10 +1,11 @@
 import io
+import itertools
 
 import cv2
 import numpy as np
 import pytest
 
-from edgeface import EdgefaceError, PhotoError
+from edgeface import Edgeface, EdgefaceError, PhotoError
 from edgeface.demo.scene import photo_path
 from tools.harness.clips import write_video
 from tools.harness.stage import EMPTY, FIVE, SIX, TEN, jpeg, portrait
@@ -35,15 +36,22 @@ def test_twins_can_be_enrolled_and_then_neither_is_named(app, members):
     assert (face.name, face.reason) == (None, "ambiguous")
 
 
-def test_a_photo_of_someone_else_draws_a_warning(app, members):
-    assert "does not resemble" in app.enroll("Six", photo_path(TEN, 1)).warnings[0]
-
-
-def test_with_sface_a_photo_of_someone_else_is_refused(sface, app, members):
-    with pytest.raises(PhotoError, match="not the face"):
-        app.enroll("Six", photo_path(TEN, 1))
-    assert app.enroll("Six", photo_path(SIX, 7)).added == 1
-    assert app.enroll("Six", photo_path(TEN, 1), force=True).added == 1
+@pytest.mark.parametrize("judge", ["mlpg", "sface", "mlpg-classic"])
+def test_no_second_face_gets_under_a_name_unless_forced(judge, config, request):
+    if judge == "sface":
+        request.getfixturevalue("sface")
+    elif judge != "mlpg":
+        config = config.changed(recognition=config.recognition.changed(matcher=judge))
+    with Edgeface(config) as app:
+        app.enroll("Five", photo_path(FIVE, 1))
+        for subject, number in itertools.product((6, 10, 11, 12), (1, 4, 7)):
+            with pytest.raises(PhotoError) as refusal:
+                app.enroll("Five", photo_path(subject, number))
+            assert refusal.value.reason == "someone_else"
+        assert app.enroll("Five", photo_path(FIVE, 3)).person.samples == 2
+        forced = app.enroll("Five", photo_path(TEN, 1), force=True)
+        assert "does not resemble" in forced.warnings[0]
+        assert app.enroll("Five", photo_path(TEN, 1)).added == 0
 
 
 def test_the_same_photo_twice_is_stored_once(app):

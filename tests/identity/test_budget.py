@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeface.bundle import SHIPPED, read_calibration
+from edgeface.bundle import SHIPPED
 from edgeface.identity.index import Index
+from edgeface.matchers.calibration import Bar, read_calibration
 from edgeface.research.calibration import calibrate, stranger_scores
 from edgeface.research.evaluation import Tally
 
@@ -17,9 +18,9 @@ def random_templates(count, seed):
 def test_a_small_calibration_holds_the_budget_for_a_much_larger_gallery():
     calibration = calibrate([stranger_scores(random_templates(60, 0), range(60))], margin=0.5)
     index = Index([str(number) for number in range(1000)], random_templates(1000, 1))
-    threshold = index.threshold(calibration, 0.001, attempts=1)
-    named = [index.match(probe, "m", threshold, 0).person for probe in random_templates(5000, 2)]
-    assert sum(map(bool, named)) <= 5 and threshold < 0.95
+    bar = calibration.bar(1000, 0.001, attempts=1)
+    named = [index.match(probe, "m", bar).person for probe in random_templates(5000, 2)]
+    assert sum(map(bool, named)) <= 5 and bar.threshold < 0.95
 
 
 def test_the_worst_set_decides():
@@ -27,17 +28,46 @@ def test_the_worst_set_decides():
     assert calibrate([easy, hard], 0).thresholds == calibrate([hard], 0).thresholds
 
 
-@given(
-    st.sampled_from(["mlpg", "sface"]),
-    st.integers(1, 5000),
-    st.integers(0, 5000),
-    st.integers(1, 6),
-)
-def test_more_templates_or_attempts_never_lower_the_threshold(matcher, templates, more, attempts):
+@given(st.sampled_from(["mlpg", "sface", "radon"]), st.integers(0, 10**6), st.floats(1e-7, 0.005))
+def test_a_visit_or_a_smaller_budget_never_lowers_the_threshold(matcher, members, budget):
     calibration = read_calibration(SHIPPED / matcher)
-    alone = Index(["p"] * templates).threshold(calibration, 0.001, 1)
-    assert Index(["p"] * (templates + more)).threshold(calibration, 0.001, attempts) >= alone
-    assert alone >= calibration.threshold(1e-5)
+    photo = calibration.bar(members, budget, 1).threshold
+    assert calibration.bar(members, budget, 6).threshold >= photo
+    assert calibration.bar(members, budget * 2, 1).threshold < photo
+    assert calibration.bar(max(members, 1000) * 10, budget, 1).threshold > (
+        calibration.bar(max(members, 1000), budget, 1).threshold
+    )
+
+
+def scoring(found, **learned):
+    """An index whose rows give those scores to the face FACE."""
+    rows = [(who, score) for who, scores in found.items() for score in scores]
+    vectors = np.array([[score, 0] for _, score in rows + list(learned.items())], np.float32)
+    owners = [who for who, _ in rows] + list(learned)
+    return Index(owners, vectors, np.arange(len(rows), len(owners)))
+
+
+FACE = np.array([1, 0], np.float32)
+
+
+def test_a_face_that_resembles_many_members_must_score_higher():
+    bar = Bar(0.5, 0.05, usual_runners_up=0.1)
+    ordinary, common = (scoring({"a": [0.6]} | {who: [s] for who in "bcdef"}) for s in (0.1, 0.4))
+    assert ordinary.match(FACE, "m", bar).person == "a"
+    assert common.match(FACE, "m", bar).reason == "no_match"
+
+
+def test_a_member_s_learned_views_are_no_runner_up_and_can_be_left_out():
+    index, bar = scoring({"a": [0.49], "b": [0.1]}, a=0.51), Bar(0.5, 0.05, 0.1)
+    assert index.match(FACE, "m", bar).person == "a"
+    assert index.match(FACE, "m", bar, enrolled_only=True).person is None
+
+
+def test_the_score_is_the_similarity_and_the_handicaps_only_decide():
+    index, bar = Index(["a"], np.array([[0.8, 0.1]], np.float32)), Bar(0.5, 0.05, 0.0)
+    plain, common = (index.match(np.array([1, h], np.float32), "m", bar) for h in (0.1, 0.3))
+    assert (plain.person, common.person) == ("a", None)
+    assert plain.score == common.score == pytest.approx(0.8)
 
 
 @pytest.mark.parametrize(
@@ -51,10 +81,9 @@ def test_more_templates_or_attempts_never_lower_the_threshold(matcher, templates
         ({}, (None, "no_match")),
     ],
 )
-def test_only_a_clear_winner_is_named(found, expected):
-    rows = [(person, [score, 0]) for person, scores in found.items() for score in scores]
-    index = Index([row[0] for row in rows], np.array([row[1] for row in rows], np.float32))
-    match = index.match(np.array([1, 0], np.float32), "m", threshold=0.7, tie_margin=0.05)
+@pytest.mark.parametrize("usual_runners_up", [None, 0.9])
+def test_only_a_clear_winner_is_named(found, expected, usual_runners_up):
+    match = scoring(found).match(FACE, "m", Bar(0.7, 0.05, usual_runners_up))
     assert (match.person, match.reason) == expected
 
 

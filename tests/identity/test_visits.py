@@ -40,10 +40,10 @@ class Story:
         person = getattr(probe, matcher)
         return Match(person, 0.9, matcher, None if person else "no_match")
 
-    def attempt(self, probe):
+    def attempt(self, probe, _looks):
         return self._match("mlpg", probe)
 
-    def confirm(self, probe):
+    def confirm(self, probe, _looks):
         return self._match("sface", probe)
 
     def play(self, seconds, *faces, track=1):

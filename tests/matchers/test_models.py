@@ -9,9 +9,10 @@ import onnxruntime
 import pytest
 
 from edgeface import Edgeface, EdgefaceError
-from edgeface.bundle import SHIPPED, Bundle, read_calibration
+from edgeface.bundle import SHIPPED, Bundle
 from edgeface.demo.scene import photo_path
 from edgeface.matchers import gabor
+from edgeface.matchers.calibration import read_calibration
 from edgeface.matchers.install import install_sface
 from edgeface.matchers.logpolar import LogPolar
 from tools.harness.stage import FIVE

@@ -146,7 +146,7 @@ def test_one_person_enrolled_at_two_doors_becomes_one_with_both(new_door):
         door.app.enroll("Five", photo_path(FIVE, number))
         door.app.enroll("Sam", photo_path((SIX, TEN)[number - 1], 1))
     b.cable.is_cut = False
-    eventually(lambda: b.names() == ["Five", "Sam", "Sam"] and agree(*doors))
+    eventually(lambda: [p.samples for p in b.app.people()] == [2, 1, 1] and agree(*doors))
     five = a.app.person("Five")
     assert (five.samples, five.groups) == (2, ("All hours at a", "All hours at b"))
     assert b.app.identify(photo_path(FIVE, 1))[0].person == five.id

@@ -48,7 +48,8 @@ def measure(args, folder, templates):
     ready_s = seconds(lambda: command(folder, "run", "--source", folder / "one-frame.avi"), 3)
     with Daemon(config, source=source) as daemon:
         index = daemon.gallery.indexes["mlpg"]
-        search_s = seconds(lambda: index.match(index.templates[0], "", 0.7, 0.05), 50)
+        bar = daemon.shared.models.mlpg.calibration.bar(templates, 0.001, 1)
+        search_s = seconds(lambda: index.match(index.templates[0], "", bar), 50)
         loop = threading.Thread(target=daemon.run, args=[stop])
         loop.start()
 

@@ -26,7 +26,8 @@ _CALTECH_WITH_FACES = {"BACKGROUND_Google", "Faces", "Faces_easy", "buddha", "do
 
 
 def photos(data: Path, name: str) -> list[Path]:
-    found = sorted(data.glob(_PATTERNS[name]))
+    # One folder of faces94 holds a picture of each of many people.
+    found = sorted(path for path in data.glob(_PATTERNS[name]) if path.parent.name != "gotone")
     if not found:
         raise SystemExit(f"No photos match {data / _PATTERNS[name]}; see docs/training.md.")
     return [path for path in found if path.parent.name not in _CALTECH_WITH_FACES]

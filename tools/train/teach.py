@@ -1,5 +1,6 @@
 """Crop each training face as the daemon would, and give it the teacher's vector."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -127,9 +128,10 @@ def load(work: Path, names: Iterable[str], fields: Iterable[str] = Lesson._field
 
 
 def main() -> None:
-    args = arguments(__doc__, steps=0)
+    args = arguments(__doc__, steps=100_000)  # The most photos to take from one set.
     for name in SETS:
-        save(args.work, name, lessons(args.data, datasets.split(args.data, name)[0]))
+        paths = datasets.split(args.data, name)[0]
+        save(args.work, name, lessons(args.data, paths[:: math.ceil(len(paths) / args.steps)]))
     # One photo of each LFW person, only so that training can leave those people out.
     firsts = [p for p in datasets.photos(args.data, "lfw") if p.stem.endswith("_0001")]
     save(args.work, "lfw", lessons(args.data, firsts))

@@ -6,10 +6,12 @@ from edgeface.matchers.published.layers import System
 from edgeface.matchers.published.radon import Radon
 from edgeface.matchers.published.som import Som
 
-SYSTEMS: dict[str, System] = {
-    "mlpg-classic": ClassicMlpg(),
-    "dkpca": Dkpca(),
-    "radon": Radon(),
-    "radon-published": Radon(discriminant=False),
-    "som": Som(),
+# A bundle's `preprocessing` counts from 1 along these. Released ones stay, for bundles fitted then.
+VERSIONS: dict[str, list[System]] = {
+    "mlpg-classic": [ClassicMlpg(outer_spans=1.35), ClassicMlpg()],
+    "dkpca": [Dkpca()],
+    "radon": [Radon()],
+    "radon-published": [Radon(discriminant=False)],
+    "som": [Som()],
 }
+SYSTEMS = {name: versions[-1] for name, versions in VERSIONS.items()}
