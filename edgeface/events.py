@@ -48,6 +48,7 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True):
         Literal["untrusted"] | None,
         Meta(description="On a member's event, if nothing vouched for its time."),
     ] = None
+    message: Annotated[str | None, Meta(description="A fault's cause, for people to read.")] = None
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)
@@ -66,6 +67,7 @@ class Details(TypedDict, total=False):
     reason: str | None
     count: int | None
     clock: Literal["untrusted"] | None
+    message: str | None
 
 
 class Emit(Protocol):

@@ -34,7 +34,7 @@ class Faults:
             if self._emit:
                 log.error("%s%s", self._prefix, message)
                 if is_new:
-                    self._emit("fault", reason=part)
+                    self._emit("fault", reason=part, message=_as_kept(message))
 
     def clear(self, part: Part, cause: str = "") -> None:
         if (part, cause) not in self._causes:
@@ -60,3 +60,8 @@ class Faults:
 
     def _has(self, part: Part) -> bool:
         return any(each == part for each, _ in self._causes)
+
+
+def _as_kept(message: str) -> str:
+    """Short, and valid text even if it quotes a file name that is not."""
+    return message[:300].encode(errors="replace").decode()

@@ -35,7 +35,8 @@ class EventFilter:
             column = "+type" if self.person or len(self.types) > 1 else "type"
             terms[f"{column} IN ({', '.join('?' * len(self.types))})"] = self.types
         if self.device:
-            terms["+device = ?"] = [self.device]
+            column = "+device" if self.person or len(self.types) == 1 else "device"
+            terms[f"{column} = ?"] = [self.device]
         if self.since:
             terms["time >= ?"] = [timestamp(self.since)]
         if self.until:
@@ -109,7 +110,7 @@ class History:
     def last_seen(self, device: str, person_ids: Iterable[str]) -> dict[str, str]:
         rows = self._database.query(
             """SELECT value, (SELECT time FROM events WHERE person = value AND +type = 'identified'
-                AND device = ? ORDER BY time DESC LIMIT 1) FROM json_each(?)""",
+                AND +device = ? ORDER BY time DESC LIMIT 1) FROM json_each(?)""",
             device,
             msgspec.json.encode(list(person_ids)).decode(),
         )

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 
 from playwright.sync_api import expect
 
@@ -60,3 +61,14 @@ def looks_right(page, name):
             page.emulate_media(color_scheme=theme)
             page.screenshot(path=f"{folder}/{name}-{size}-{theme}.png", full_page=True)
     page.set_viewport_size(before)
+
+
+def fill(page, **by_label):
+    """Each keyword is the start of a label, with _ for a space."""
+    for label, text in by_label.items():
+        starts = re.compile(rf"^\s*{label.replace('_', ' ')}")
+        page.get_by_label(starts).locator("visible=true").first.fill(text)
+
+
+def tick(page, label):
+    page.get_by_role("checkbox", name=label).first.press("Space")

@@ -7,7 +7,8 @@ from flask import abort
 
 from edgeface.access.policy import Mode
 from edgeface.admin.doors import DoorChanges
-from edgeface.store.doors import Door, Doors, Holidays, Purpose, Way
+from edgeface.store.doors import OWN_GROUP, Door, Doors, Holidays, Purpose, Way, own_group_id
+from edgeface.store.groups import Groups
 from edgeface.store.own_doors import OwnDoors
 from edgeface.web.api.answers import Removed, Was, named_in_the_body
 from edgeface.web.context import Context
@@ -136,6 +137,15 @@ def remove_holiday(context: Context, day: str) -> Removed:
     except ValueError:
         abort(400, "Write the day as 2027-12-25.")
     return Removed(context.admin.doors.remove_holiday(parsed).name)
+
+
+def usual_groups(context: Context) -> list[str] | None:
+    """Whom someone added here joins. None while that includes a group that is yet to be made."""
+    door = Doors(context.database).get(context.admin.doors.own_id())
+    own = own_group_id(door.id)
+    ids = [own if each == OWN_GROUP else each for each in door.default_groups]
+    is_made = Groups(context.database).with_id(own, even_removed=True)
+    return ids if is_made or own not in ids else None
 
 
 def _described(context: Context, *doors: Door) -> list[DoorJson]:

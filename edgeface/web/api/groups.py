@@ -6,7 +6,8 @@ import msgspec
 
 from edgeface.admin.groups import GroupChanges
 from edgeface.store.groups import Group, Groups
-from edgeface.web.api.answers import Removed, Was, named_in_the_body
+from edgeface.store.people import People
+from edgeface.web.api.answers import PersonJson, Removed, Was, named_in_the_body
 from edgeface.web.context import Context
 from edgeface.web.routing import Routes
 
@@ -92,6 +93,26 @@ def change(context: Context, group: str, body: GroupPatch) -> GroupJson:
     group_id = Groups(context.database).get(group).id
     with named_in_the_body():
         return _described(context, context.admin.groups.change(group_id, **body))[0]
+
+
+@routes("PUT", "/groups/<group>/members/<person>", "people")
+def join(context: Context, group: str, person: str) -> PersonJson:
+    """Put a person in a group. Their other groups stay."""
+    return _regroup(context, group, person, is_member=True)
+
+
+@routes("DELETE", "/groups/<group>/members/<person>", "people")
+def leave(context: Context, group: str, person: str) -> PersonJson:
+    """Take a person out of a group."""
+    return _regroup(context, group, person, is_member=False)
+
+
+def _regroup(context: Context, group: str, person: str, is_member: bool) -> PersonJson:
+    groups = Groups(context.database)
+    with context.database.writing():
+        group_id, member = groups.get(group).id, People(context.database).get(person)
+        ids = [each for each in member.group_ids if each != group_id and groups.with_id(each)]
+        return context.admin.people.change(member.id, groups=ids + [group_id] * is_member).public()
 
 
 def _described(context: Context, *groups: Group) -> list[GroupJson]:

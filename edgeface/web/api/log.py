@@ -15,7 +15,7 @@ from edgeface.admin.reports import (
 from edgeface.events import Event
 from edgeface.store.audit import Audit, AuditEntry
 from edgeface.store.history import EventFilter, History
-from edgeface.store.people import People
+from edgeface.store.people import People, Person
 from edgeface.web.api.answers import Csv, spreadsheet
 from edgeface.web.context import Context
 from edgeface.web.reasons import WHY
@@ -78,8 +78,7 @@ def events(context: Context, query: EventQuery) -> EventPage:
     """Search the log."""
     page = History(context.database).newest(_wanted(context, query), query.limit, query.before)
     explained = [
-        ExplainedEvent(**msgspec.structs.asdict(event), why=WHY.get(event.reason or ""))
-        for _, event in page
+        ExplainedEvent(**msgspec.structs.asdict(event), why=_why(event)) for _, event in page
     ]
     return EventPage(explained, page[-1][0] if page and len(page) == query.limit else None)
 
@@ -108,9 +107,22 @@ def audit(context: Context, query: AuditQuery) -> AuditPage:
     return AuditPage(page, page[-1].id if page and len(page) == query.limit else None)
 
 
-def _wanted(context: Context, query: Filters | EventQuery) -> EventFilter:
+def people_meant(context: Context, text: str, most: int) -> list[Person]:
+    """By an id or a whole name, or failing that by the words of a search."""
     people = People(context.database)
+    if person := people.with_id(text):
+        return [person]
+    return (people.named(text) if text.strip() else []) or people.all(text, most)
+
+
+def _why(event: Event) -> str | None:
+    return WHY.get(event.reason or "") if event.type in ("unknown", "denied") else None
+
+
+def _wanted(context: Context, query: Filters | EventQuery) -> EventFilter:
+    meant = people_meant(context, query.person, 2) if query.person else []
+    person = meant[0].id if len(meant) == 1 else query.person
     wanted = event_filter(
-        people, query.person, query.type, query.since, query.until, context.config.zone
+        People(context.database), person, query.type, query.since, query.until, context.config.zone
     )
     return dataclasses.replace(wanted, device=query.device)

@@ -1,4 +1,4 @@
-"""Administrators, API keys, and one's own password."""
+"""Administrators, API keys, one's own password, and backups."""
 
 from flask import render_template
 
@@ -25,6 +25,6 @@ def password(context: Context) -> str:
     return render_template("password.html")
 
 
-@routes("GET", "/notices", "people")
-def notices(context: Context) -> str:
-    return render_template("notices.html")
+@routes("GET", "/backup")
+def backup(context: Context) -> str:
+    return render_template("backup.html")

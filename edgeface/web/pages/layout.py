@@ -1,14 +1,17 @@
 """What every template may use, and the pages that stand in for any other."""
 
 import secrets
-from datetime import date, datetime
 from urllib.parse import urlencode
 
 import jinja2
 from flask import Flask, Response, g, render_template, request, send_from_directory
 
+from edgeface.access.policy import Mode, mode_of
+from edgeface.store.doors import Doors
+from edgeface.web.api.system import faults_of
 from edgeface.web.context import Context
 from edgeface.web.pages.menu import MENU
+from edgeface.web.pages.wording import FILTERS, day
 
 # Browsers keep what is under it, so each start of the program, perhaps of a new release, has its own.
 _ASSETS = f"/assets/{secrets.token_hex(4)}"
@@ -33,11 +36,12 @@ def install(app: Flask, context: Context) -> None:
         "trim_blocks": True,
         "lstrip_blocks": True,
     }
-    app.jinja_env.filters |= {"when": when, "day": day, "words": words, "many": many}
+    app.jinja_env.filters |= FILTERS | {"when": when}
     app.jinja_env.globals |= {
         "context": context,
         "ASSETS": _ASSETS,
         "MENU": MENU,
+        "notices": lambda: _notices(context),
         "address": address,
         "may_do_everything": may_do_everything,
     }
@@ -63,23 +67,9 @@ def address(path: str | None = None, **changes: object) -> str:
     return f"{path or request.path}?{query}".removesuffix("?")
 
 
-def day(value: date | str) -> str:
-    """A date, or a date and time, that is on the site's clock already."""
-    if isinstance(value, str):
-        value = datetime.fromisoformat(value) if "T" in value else date.fromisoformat(value)
-    text = f"{value:%a} {value.day} {value:%b %Y}"
-    return f"{text} {value:%H:%M}" if isinstance(value, datetime) else text
-
-
-def words(name: str) -> str:
-    """Such as `Outside schedule`, from `outside_schedule`."""
-    return (
-        (name[:1].upper() + name[1:])
-        .replace("_", " ")
-        .replace(" pin", " PIN")
-        .replace("Pin", "PIN")
-    )
-
-
-def many(count: int, one: str, several: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
+def _notices(context: Context) -> dict[str, object]:
+    """What every page tells at its top."""
+    doors = [door for door in Doors(context.database).all() if door.purpose != "camera"]
+    parts = {part for station in context.stations.values() for part in faults_of(context, station)}
+    modes = {mode: [door.name for door in doors if mode_of(door) == mode] for mode in Mode}
+    return {"faults": sorted(parts), "modes": modes}

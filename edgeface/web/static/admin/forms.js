@@ -8,11 +8,12 @@
 //   data-repeats  on a box that must hold the same as the one of that name
 // "sent" and "refused" bubble from the form or button, with the answer or the Refusal as `detail`.
 
-import { api, messageOf } from "./api.js";
+import { api, messageOf, sentence } from "./api.js";
 import { ask, make, toast } from "./dialogs.js";
 import { refresh } from "./parts.js";
 import { bodyOf, markSaved } from "./values.js";
 
+export const CAN_BE_FORCED = ["already_enrolled", "someone_else"];
 const filled = (text, answer) => text.replace(/\{(\w+)\}/g, (whole, key) => answer[key] ?? whole);
 const tell = (source, name, detail) =>
   source.dispatchEvent(new CustomEvent(name, { bubbles: true, detail }));
@@ -35,7 +36,8 @@ export async function attempt(source, action) {
     await action();
   } catch (error) {
     if (source.tagName === "FORM") {
-      const notice = source.appendChild(make("p", "notice bad", messageOf(error)));
+      const notice = source.appendChild(make("p", "notice bad row between", messageOf(error)));
+      if (error.status === 409 && source.dataset.was) notice.append(startAfreshButton(source));
       notice.setAttribute("role", "alert");
       notice.scrollIntoView({ block: "nearest" });
     } else toast(messageOf(error), true);
@@ -45,10 +47,30 @@ export async function attempt(source, action) {
   }
 }
 
+// A photo that seems to be of someone else is added only after a second question.
+async function insisting(request, content) {
+  try {
+    return await api(request, content);
+  } catch (error) {
+    const question = `${error.message} Add the picture all the same?`;
+    if (!CAN_BE_FORCED.includes(error.reason) || !(await ask(question, "Add anyway"))) throw error;
+    return api(request, { ...content, force: true });
+  }
+}
+
+function startAfreshButton(form) {
+  const button = Object.assign(make("button", "", "Load it afresh"), { type: "button" });
+  button.onclick = () => {
+    markSaved(form);
+    refresh({ forced: form });
+  };
+  return button;
+}
+
 async function send(source, content, label) {
   const { api: request, confirm, done, then, show } = source.dataset;
   if (confirm && !(await ask(confirm, label))) return;
-  const answer = await api(request, content);
+  const answer = await insisting(request, content);
   if (source.tagName === "FORM") markSaved(source);
   if (answer instanceof File) {
     const href = URL.createObjectURL(answer);
@@ -56,12 +78,14 @@ async function send(source, content, label) {
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
   tell(source, "sent", answer);
+  const message =
+    done && [filled(done, answer), ...(answer.warnings ?? []).map(sentence)].join(" ");
   if (then) {
-    if (done) sessionStorage.toast = filled(done, answer);
+    if (message) sessionStorage.toast = message;
     return then === "reload" ? location.reload() : location.assign(filled(then, answer));
   }
   await refresh({ forced: source.tagName === "FORM" ? source : null });
-  if (done) toast(filled(done, answer));
+  if (message) toast(message);
   if (show) showAnswer(show, answer);
 }
 

@@ -12,7 +12,6 @@ let latest = 0;
 
 function adopt(root) {
   for (const part of [root, ...root.querySelectorAll(PARTS)]) asSent.set(part, part.outerHTML);
-  root.dispatchEvent(new Event("part", { bubbles: true }));
   formsIn(root).forEach(markSaved);
 }
 
@@ -35,7 +34,7 @@ function showOffline(text) {
   document.body.classList.toggle("offline", Boolean(text));
 }
 
-async function fetchPage(address) {
+export async function fetchPage(address) {
   try {
     const response = await fetch(address, { signal: AbortSignal.timeout(8000) });
     if (!response.headers.get("Content-Type").includes("html")) return null;

@@ -2,6 +2,7 @@
 //   data-list      checkboxes of one name give the list of their values
 //   data-optional  left out while it is empty
 //   data-nullable  null while it is empty
+//   data-time-of   a time, which is joined to the date of that name
 //   data-json      its value is JSON
 //   data-seen      the field that stands for it in `was`, if that has another name
 
@@ -19,6 +20,9 @@ export function valuesOf(form) {
     else if (value === "" && "nullable" in dataset) values[name] = null;
     else if ("json" in dataset) values[name] = JSON.parse(value);
     else values[name] = type === "number" ? Number(value) : value;
+  }
+  for (const { value, dataset } of form.querySelectorAll("[data-time-of]")) {
+    if (value) values[dataset.timeOf] = `${values[dataset.timeOf] ?? ""}T${value}`;
   }
   return values;
 }
