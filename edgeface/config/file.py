@@ -18,11 +18,19 @@ MOST_BYTES = 1_000_000
 
 def load_config(file: str | os.PathLike[str] | None = None) -> Config:
     """From `file`, else $EDGEFACE_CONFIG, else the system's file if there is one."""
+    path = config_file(file)
+    return parse_config(read_text(path, MOST_BYTES), path) if path else Config()
+
+
+def config_file(file: str | os.PathLike[str] | None = None) -> Path | None:
+    """The one that `load_config` reads."""
     chosen = file or os.environ.get("EDGEFACE_CONFIG")
-    if not chosen and not _has_system_file():
-        return Config()
-    path = Path(chosen or SYSTEM_FILE)
-    table = read_toml(path)
+    return Path(chosen) if chosen else SYSTEM_FILE if _has_system_file() else None
+
+
+def parse_config(text: str, path: Path) -> Config:
+    """As if `path` held that text."""
+    table = _parse_toml(text, path)
     if os.environ.get("EDGEFACE_DATA_DIR"):
         table.pop("data_dir", None)
 
@@ -61,8 +69,12 @@ def _as_handed_over(path: Path) -> Path:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return _parse_toml(read_text(path, MOST_BYTES), path)
+
+
+def _parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path, MOST_BYTES))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise EdgefaceError(f"{path} is not valid TOML: {error}.") from error
 
