@@ -144,7 +144,7 @@ class DoorAdmin:
         restate = {Mode.LOCKDOWN: ["locked_down"], Mode.NORMAL: ["released"]}.get(mode, [])
         with self._database.writing():
             self.here()
-            doors = [self.get(name_or_id)] if name_or_id else self._doors.all()
+            doors = self._doors.all() if name_or_id is None else [self.get(name_or_id)]
             return [self._editor.save(self._doors, d.changed(**values), restate) for d in doors]
 
     def follow_inputs(self, door_id: str, lockdown: bool, release: bool, is_site: bool) -> None:
