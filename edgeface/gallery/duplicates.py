@@ -31,6 +31,8 @@ class Duplicates:
                 self._compared.add(pair)
 
     def _is_one_person(self, one: Person, other: Person) -> bool:
+        if one.pending or other.pending:  # Anyone may ask to enrol, under any name.
+            return False
         if len({one.external_id, other.external_id} - {None}) > 1:
             return False
         ours, theirs = self._likeness.enrolled(one.id), self._likeness.enrolled(other.id)

@@ -12,7 +12,7 @@ from edgeface.capture.frame import EndOfVideo, Frame, Source
 from edgeface.errors import PhotoError
 from edgeface.gallery.crops import to_sample, to_shot
 from edgeface.gallery.gallery import Gallery
-from edgeface.gallery.likeness import Likeness
+from edgeface.gallery.likeness import Likeness, templates_of
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import SAME_FACE
 from edgeface.matchers.base import scores
@@ -140,6 +140,13 @@ class Enrolment:
             added = self._admin.people.add_photos(person.id, photos, origin)
             distinct = tuple(dict.fromkeys(filter(None, warnings)))
             return Enrolled(self._people.get(person.id), added, distinct)
+
+    def refuse_if_enrolled(self, person: Person) -> None:
+        """Raises if their face is another's in the gallery."""
+        self._gallery.complete()
+        samples, matcher = Samples(self._admin.database), self._models.matchers[-1]
+        for template in templates_of(samples, person.id, matcher, with_learned=False):
+            self._check_lookalike(person, template, force=False)
 
     def _check_fitted(self, template: Floats) -> str | None:
         """A fitted map has no place for a face that it was not fitted on."""

@@ -17,6 +17,7 @@ from edgeface.store.database import Database
 
 Direction = Literal["in", "out"]
 DIRECTIONS: dict[str, Direction] = {"checked_in": "in", "checked_out": "out"}
+UNDONE = "undone"  # The reason of an event by which someone takes back their entry.
 CORRECTING = ("timesheet.add", "timesheet.correct", "timesheet.remove")  # In the audit.
 
 # A punch is an entry as one number, since a year holds half a million: its time, then these bits.
@@ -42,6 +43,11 @@ class Checkin(msgspec.Struct, frozen=True, array_like=True):
     version: Annotated[int, Meta(ge=0, le=10**6)] = 0  # Counts administrators' corrections.
     actor: str | None = None
     note: str | None = None
+
+    @property
+    def punch(self) -> int:
+        flags = IS_IN * (self.direction == "in") + CORRECTED * (self.version > 0)
+        return (self.time_ms << PUNCH_BITS) + flags + self.is_untrusted
 
 
 CHECKIN_COLUMNS = ", ".join(Checkin.__struct_fields__)
@@ -69,7 +75,8 @@ class Checkins:
         """A person's own correction is a later event of the same visit."""
         for event in events:
             if event.type in DIRECTIONS and event.person:
-                entry, direction = event.visit or event.id, DIRECTIONS[event.type]
+                entry = event.visit or event.id
+                direction = None if event.reason == UNDONE else DIRECTIONS[event.type]
                 row = event.id, entry, event.person, event.time, direction, event.device, event.time
                 self._take(*row, int(event.clock is not None))
 

@@ -18,7 +18,7 @@ _MOST_WORDS = 8
 Card = Annotated[str, Meta(pattern=r"^[1-9][0-9]{0,39}\Z")]  # In decimal, with no leading zeros.
 Number = Annotated[str, Meta(pattern=r"^[0-9]{1,12}\Z")]
 ExternalId = Annotated[str, Meta(min_length=1, max_length=200)]
-KeyKind = Literal["group", "card", "number", "external_id"]
+KeyKind = Literal["group", "card", "number", "external_id", "state"]
 
 # For each table that names people outside their own row: the column, and what erasure does there.
 TRACES = {
@@ -121,6 +121,7 @@ class People(Table[Person]):
             person = super().store(thing_id, fields)
             keys = [("number", person.number), ("external_id", person.external_id)]
             keys += [("group", group) for group in person.group_ids]
+            keys += [("state", "pending")] * person.pending
             keys += [("card", card) for card in person.cards]
             connection.execute("DELETE FROM person_keys WHERE person = ?", (thing_id,))
             connection.executemany(

@@ -17,7 +17,11 @@ from edgeface.store.database import Database
 MOST_SAMPLES_EACH = 100
 _POINTS = struct.Struct("<12f")
 _BATCH = 1000
-_TEMPLATES = "SELECT sample, person, vector FROM templates WHERE model = ?"
+# Until someone who enrolled themselves is approved, no search may find them.
+_PENDING = """(SELECT id FROM samples WHERE person IN (
+    SELECT person FROM person_keys WHERE kind = 'state' AND key = 'pending'))"""
+_SEARCHED = f"FROM templates WHERE model = ? AND sample NOT IN {_PENDING}"
+_TEMPLATES = f"SELECT sample, person, vector {_SEARCHED}"
 _IN_ORDER = "ORDER BY origin = 'learned', id"
 _DELETE = "DELETE FROM samples WHERE person = ? AND digest = ?"
 _VERSIONS = """SELECT * FROM (SELECT person, digest, version FROM samples WHERE origin != 'learned'
@@ -201,16 +205,18 @@ class Samples:
             )
 
     def count(self) -> int:
-        return int(self._database.query("SELECT count(*) FROM samples")[0][0])
+        """Of those that are searched."""
+        sql = f"SELECT (SELECT count(*) FROM samples) - count(*) FROM {_PENDING}"
+        return int(self._database.query(sql)[0][0])
 
     def census(self, model: str) -> tuple[int, int]:
         """The count and the sum of the sample ids that have templates: a cheap fingerprint."""
-        sql = "SELECT count(*), total(sample) FROM templates WHERE model = ?"
+        sql = f"SELECT count(*), total(sample) {_SEARCHED}"
         count, total = self._database.query(sql, model)[0]
         return count, int(total)
 
     def with_template(self, model: str) -> list[int]:
-        sql = "SELECT json_group_array(sample) FROM templates WHERE model = ?"
+        sql = f"SELECT json_group_array(sample) {_SEARCHED}"
         return msgspec.json.decode(self._database.query(sql, model)[0][0], type=list[int])
 
     def learned(self) -> set[int]:

@@ -89,6 +89,8 @@ def show(context: Context, person: str) -> PersonJson:
 @routes("PATCH", "/people/<person>", "people")
 def change(context: Context, person: str, body: PersonPatch) -> PersonJson:
     """Change the fields that are given."""
+    if body.get("pending") is False and (asking := People(context.database).get(person)).pending:
+        context.enrolment.refuse_if_enrolled(asking)  # They may have asked twice.
     return context.admin.people.change(person, **body).public()
 
 
