@@ -26,7 +26,7 @@ OWN_SHARE = 0.4
 CONTRAST = 0.1
 SHARPNESS = 24
 MORPHS = 32
-BLENDED_SHARE = 0.3
+BLENDED_SHARE = 0.25
 WHITENING = 0.25
 
 
@@ -43,7 +43,8 @@ class Faces:
         is_held = [name.startswith("celeba") and datasets.one_in(30, name) for name in self.names]
         self.held_out = np.flatnonzero(np.array(is_held)[self.people])
         is_blend = np.char.startswith(saved["person"], "blend")
-        real = (1 + teach.is_turned(self.yaw_deg)) * ~is_blend
+        is_whole = ~np.char.startswith(saved["person"], "celeba")  # Its crops cut off the chin.
+        real = (1 + teach.is_turned(self.yaw_deg)) * (1 + is_whole) * ~is_blend
         real[self.held_out] = 0
         weights = real / real.sum() * (1 - BLENDED_SHARE)
         self._odds = np.cumsum(weights + is_blend / max(is_blend.sum(), 1) * BLENDED_SHARE)
@@ -183,7 +184,7 @@ def main() -> None:
         rows = faces.draw(8192, rng)
         images = torch.cat([faces.images(part, rng).cpu() for part in np.split(rows, 32)])
         model = warm_started(args.start_from, images, faces.targets()[rows])
-    rate = 2.5e-3 if args.start_from else 8e-3
+    rate = 1.5e-3 if args.start_from else 8e-3
     train(model, faces, args.steps, checkpoint, rate=rate, decay=0.08, minutes=args.minutes)
 
 
