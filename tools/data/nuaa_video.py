@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from edgeface import PhotoError
+from edgeface.demo.scene import Scene
 from tools.data import datasets
 from tools.harness.clips import write_video
 
@@ -49,8 +50,7 @@ def make_video(path, data, size=(640, 480)):
             rows = numbers.searchsorted(np.arange(start, start + VISIT_FRAMES), side="right") - 1
             if numbers[rows[0]] >= ENROL_BEFORE_FRAME:
                 visits.append((who, [frames[row] for row in rows]))
-    room = cv2.imread(str(sorted(data.glob("backgrounds/scenes/test/Office/*.jpg"))[0]))
-    room = cv2.resize(room, (640, 480), interpolation=cv2.INTER_CUBIC)
+    room = cv2.cvtColor(Scene([], 1).draw(0), cv2.COLOR_GRAY2BGR)
     noise = np.random.default_rng(0).normal(0, 2, (7, *room.shape))
     empty = list((room + noise).clip(0, 255).astype(np.uint8))
 
