@@ -71,7 +71,9 @@ class Entries:
         with self._editor.database.writing():
             old = self._latest(entry, was)
             before = next(v.direction for v in reversed(self._versions(entry)) if v.direction)
-            time_ms = old.time_ms if time is None else self._read_time(time)
+            # A form sends the time back as it was shown, even one that the clocks showed twice.
+            is_same = time is None or time == local_iso(old.time_ms, self._zone)[:19]
+            time_ms = old.time_ms if is_same else self._read_time(time or "")
             self._refuse_double(entry, direction or before, time_ms)
             return self._save("timesheet.correct", entry, old, direction or before, time_ms, note)
 

@@ -3,10 +3,11 @@ from datetime import UTC, datetime, timedelta
 
 import openpyxl
 import pytest
+from playwright.sync_api import expect
 
 from edgeface.events import Event, timestamp
 from edgeface.store.history import History
-from tests.support.web import PASSWORD, Client
+from tests.support.web import PASSWORD, Client, looks_right, press, sees
 
 
 @pytest.fixture
@@ -41,3 +42,33 @@ def test_hours_through_the_api(site):
     assert call.last_headers["Content-Disposition"].endswith("=timesheet.xlsx")
     assert book["Totals"]["D2"].value == 3
     assert "/api/present" in call("GET", "/api/openapi.json")[1]["paths"]
+
+
+def test_from_the_roll_call_to_a_correction(site, open_admin):
+    began, page = site.began, open_admin(site, "/present")
+    sees(page, "1 person")
+    sees(page, f"{began + timedelta(hours=4):%H:%M}")
+    looks_right(page, "present")
+    page.emulate_media(media="print")
+    expect(page.get_by_role("columnheader", name="Safe")).to_be_visible()
+    expect(page.get_by_role("button")).to_have_count(0)
+    page.emulate_media(media="screen")
+
+    page.goto(f"{site.url}/admin/timesheets?since={began:%Y-%m-%d}&missing=true")
+    sees(page, "Missing check-out")
+    looks_right(page, "timesheets")
+    page.get_by_role("link", name="Ada <b>").click()
+    page.get_by_label("When").fill(f"{began + timedelta(hours=3):%Y-%m-%dT%H:%M}")
+    press(page, "Add")
+    sees(page, "3.00")
+    first = page.locator("#entries li").last
+    first.get_by_text("Correct", exact=True).click()
+    first.get_by_label("New time").fill(f"{began + timedelta(minutes=30):%Y-%m-%dT%H:%M}")
+    first.get_by_label("Why").fill("late bus")
+    looks_right(page, "timesheet")
+    press(page, "Save")
+    sees(page, "2.50")
+    sees(page, f"Before: Check-in, {began:%a} {began.day} {began:%b %Y %H:%M}")
+    with page.expect_download() as download:
+        press(page, "Export CSV")
+    assert ",2.5," in download.value.path().read_text()

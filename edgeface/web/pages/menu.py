@@ -17,6 +17,8 @@ MENU = {
     "Every day": [
         Entry("Overview", "/admin", "people"),
         Entry("People", "/admin/people", "people"),
+        Entry("On site", "/admin/present", "people"),
+        Entry("Timesheets", "/admin/timesheets", "people"),
         Entry("Log", "/admin/log", "people"),
         Entry("Review", "/admin/review", "people"),
     ],
