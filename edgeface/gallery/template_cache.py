@@ -1,6 +1,7 @@
 """One matcher's templates, read from the database once and then kept up with its changes."""
 
 import sys
+from array import array
 from collections.abc import Iterable
 
 import numpy as np
@@ -64,8 +65,7 @@ class TemplateCache:
         """The samples of people who have no row yet."""
         learned_ids = self._samples.learned()
         owners, is_learned = self._owners.copy(), []
-        ids: list[int] = []
-        row_of: list[int] = []
+        ids, row_of = array("q"), array("q")  # Lists of numbers would leave megabytes in use.
         rows_by_kind: tuple[dict[str, int], ...] = ({}, {})
         summed: set[int] = set()
         for batch in batches:
@@ -90,8 +90,8 @@ class TemplateCache:
             for row, place in repeats:
                 self._rows[row] += vectors[place]
                 summed.add(row)
-        for row in summed:
-            self._rows[row] = averaged(self._rows[row])
+        for rows in np.array_split(np.fromiter(summed, np.intp), len(summed) // 1000 + 1):
+            self._rows[rows] = averaged(self._rows[rows])
         self._owners = owners
         self._is_learned = np.append(self._is_learned, np.array(is_learned, np.bool_))
         self._ids = np.append(self._ids, np.array(ids, np.int64))

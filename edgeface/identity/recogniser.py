@@ -1,6 +1,7 @@
 """The models and the gallery together, under one false-accept budget."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from edgeface.arrays import Floats
@@ -18,6 +19,7 @@ ATTEMPTS = 6
 CONFIRMATIONS = 3
 PROOFS = 4
 GRANT_STRICTNESS = 10
+_PLAUSIBLE_RATE = 1e-3
 
 Looks = dict[str, list[Floats]]  # One visit's templates so far, by matcher.
 
@@ -105,9 +107,15 @@ class Recogniser:
 
     def prove(self, probe: Probe) -> Match:
         """One of a visit's PROOFS: the strongest matcher, at the stricter budget of a grant."""
-        return self._match(
-            self._models.matchers[-1], probe, self._budget / GRANT_STRICTNESS, PROOFS
-        )
+        matcher = self._models.matchers[-1]
+        match = self._match(matcher, probe, self._budget / GRANT_STRICTNESS, PROOFS)
+        index = self._indexes[matcher.name]
+        if match.person and self.has_sface and len(index.learned):
+            # A view may have been learned from a print, made to resemble a member and its maker.
+            least = matcher.calibration.threshold(_PLAUSIBLE_RATE)
+            if match.person not in index.above(probe.template(matcher), least):
+                return replace(match, person=None, reason="no_match")
+        return match
 
     def in_photo(self, probe: Probe) -> Match:
         """A photo is a single attempt, worth the confirmer's time unless a chosen matcher names it."""

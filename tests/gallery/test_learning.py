@@ -10,7 +10,7 @@ from edgeface.faults import Faults
 from edgeface.gallery import learning
 from edgeface.gallery.crops import to_sample
 from edgeface.gallery.gallery import Gallery
-from edgeface.identity.recogniser import Models
+from edgeface.identity.recogniser import Models, Recogniser
 from edgeface.store.samples import Samples
 from tools.harness.clips import watch
 from tools.harness.stage import EMPTY, FIVE, SIX, STRANGER, TEN, film, portrait
@@ -29,7 +29,7 @@ class Lessons:
     def __init__(self, app, config, database):
         self.ten = app.enroll("Ten", photo_path(TEN, ENROLLED)).person
         self.models, self.database = Models(config), database
-        gallery = Gallery(database, self.models.matchers)
+        gallery = self.gallery = Gallery(database, self.models.matchers)
         self.learner = learning.Learner(database, self.models, gallery, 0.001, Faults(None))
 
     def probe(self, subject, photo):
@@ -83,6 +83,17 @@ def test_a_learned_view_vouches_for_nothing(lessons, app):
     assert lessons.show(FIVE, *range(2, 8), has_card=True) == [wrong.digest]
     with pytest.raises(PhotoError, match="does not resemble"):
         app.enroll("Ten", photo_path(FIVE, 2))
+
+
+def test_a_learned_view_alone_opens_no_door(lessons):
+    Samples(lessons.database).add(
+        lessons.ten.id, to_sample(lessons.probe(SIX, 1).shot), {}, "learned"
+    )
+    lessons.gallery.complete()
+    recogniser = Recogniser(lessons.models, lessons.gallery.indexes, 0.001)
+    assert recogniser.confirm(lessons.probe(SIX, 1)).person == lessons.ten.id
+    assert recogniser.prove(lessons.probe(SIX, 1)).person is None
+    assert recogniser.prove(lessons.probe(TEN, HARD)).person == lessons.ten.id
 
 
 def test_views_are_capped_and_then_one_a_day_replaces_the_oldest(lessons, monkeypatch):
