@@ -21,7 +21,7 @@ POINTS = np.array([29 + 51j, 62 + 51j, 46 + 70j, 33 + 86j, 59 + 86j, 46 + 87j])
 REFERENCE = {
     "mlpg": [-0.0314, -0.0798, 0.0208, -0.0606, 0.0639, -0.058, 0.0858],
     "sface": [0.0937, 0.1095, -0.0572, -0.0391, 0.1205, 0.0397, 0.0967],
-    "mlpg-classic": [0.0699, 0.0239, 0.013, 0.056, 0.0976, 0.0392, 0.0],
+    "mlpg-classic": [0.0634, 0.0258, 0.0188, 0.0479, 0.0984, 0.0469, 0.0],
 }
 
 
@@ -41,7 +41,7 @@ def test_a_format_1_bundle_keeps_its_own_radius_thresholds_and_templates(shot, c
     shipped = registry.load_matcher(config.data_dir, "mlpg-classic")
     old = registry.load_from(FORMAT_1, "mlpg-classic")
     assert old.template(shot)[:-1] == pytest.approx(
-        ClassicMlpg(outer_spans=1.35).features(shot), abs=1e-5
+        ClassicMlpg(inner_spans=0.14, outer_spans=1.35).features(shot), abs=1e-5
     )
     assert old.checksum != shipped.checksum
     assert not old.calibration.may_grant_alone and not old.calibration.averages

@@ -8,7 +8,7 @@ from edgeface.matchers.published.som import Som
 
 # A bundle's `preprocessing` counts from 1 along these. Released ones stay, for bundles fitted then.
 VERSIONS: dict[str, list[System]] = {
-    "mlpg-classic": [ClassicMlpg(outer_spans=1.35), ClassicMlpg()],
+    "mlpg-classic": [ClassicMlpg(inner_spans=0.14, outer_spans=1.35), ClassicMlpg()],
     "dkpca": [Dkpca()],
     "radon": [Radon()],
     "radon-published": [Radon(discriminant=False)],

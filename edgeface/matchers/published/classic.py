@@ -48,7 +48,7 @@ def _retina(inner: float, outer: float, bearing_deg: float) -> LogPolar:
 
 @dataclass(frozen=True)
 class ClassicMlpg:
-    inner_spans: float = 0.14
+    inner_spans: float = 0.3
     outer_spans: float = 1.7
     bearing_deg: float = 0  # Where the jet lies, clockwise from straight above the centre.
 
