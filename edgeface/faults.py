@@ -6,7 +6,20 @@ from typing import Literal
 
 from edgeface.events import Emit
 
-Part = Literal["camera", "storage", "broker", "gallery", "door", "keypad", "sync", "web", "model"]
+Part = Literal[
+    "camera",
+    "storage",
+    "broker",
+    "gallery",
+    "door",
+    "keypad",
+    "sync",
+    "web",
+    "model",
+    "reader",
+    "clock",
+    "access",
+]
 
 log = logging.getLogger(__name__)
 
