@@ -11,6 +11,7 @@ from typing import Self, Unpack
 from edgeface.access.policy import Mode
 from edgeface.admin.actor import Actor, system_user
 from edgeface.admin.people import PersonChanges
+from edgeface.admin.repair import open_database
 from edgeface.admin.roster import Imported, import_roster
 from edgeface.admin.service import Admin
 from edgeface.capture.photo import Photo, PhotoFile, read_photo
@@ -25,7 +26,6 @@ from edgeface.gallery.identification import FoundFace as FoundFace
 from edgeface.gallery.identification import identify
 from edgeface.identity.recogniser import Models
 from edgeface.runtime.outputs import Listener
-from edgeface.store.database import Database
 from edgeface.store.history import EventFilter, History
 from edgeface.store.names import clean_name
 from edgeface.store.people import People, Person
@@ -44,7 +44,7 @@ class Edgeface:
         """The audit names `actor` beside each change, or else the user who runs the program."""
         self._shared_models = models
         self.config = config if isinstance(config, Config) else load_config(config)
-        self._database = Database(self.config.data_dir)
+        self._database = open_database(self.config)
         self.admin = Admin(self.config, self._database, actor or system_user("python"))
         self._people = People(self._database)
         self._budget = self.config.recognition.false_accept_rate
@@ -104,9 +104,10 @@ class Edgeface:
     ) -> None:
         """Run the daemon until `stop` is set or the video ends. `on_event` has its own thread."""
         from edgeface.runtime.daemon import Daemon
+        from edgeface.runtime.serve import serve
 
-        with Daemon(self.config.with_overrides(source, mqtt), on_event) as daemon:
-            daemon.run(stop or threading.Event())
+        config = self.config.with_overrides(source, mqtt)
+        serve(config, stop or threading.Event(), lambda by: Daemon(config, on_event, standby=by))
 
     def people(self) -> list[Person]:
         return self._people.all()

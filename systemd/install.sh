@@ -6,6 +6,7 @@ umask 022
 usage() {
     cat <<'TEXT'
 sudo systemd/install.sh [--kiosk] [--sface FILE]     install or upgrade from this checkout
+sudo systemd/install.sh --yes                        upgrade even though some would lose access
 sudo systemd/install.sh --make-bundle DIR [--kiosk]  gather all that an offline board needs
 sudo DIR/install.sh [--kiosk]                        install from such a bundle, with no network
 sudo systemd/install.sh --uninstall [--purge]        remove it; --purge also erases the gallery
@@ -17,6 +18,8 @@ PREFIX=/opt/edgeface
 STATE=/var/lib/edgeface
 SETTINGS=/etc/edgeface
 UNITS=/etc/systemd/system
+KIOSK_DROP_IN=$UNITS/edgeface.service.d/kiosk.conf
+KIOSK_RULES=/etc/polkit-1/rules.d/50-edgeface.rules
 SFACE_NAME=face_recognition_sface_2021dec_int8bq.onnx
 
 fail() {
@@ -34,7 +37,7 @@ wanted_packages() {
     for package in python3-picamera2 python3-lgpio; do
         if is_offered "$package"; then echo "$package"; fi
     done
-    if [ -n "$kiosk" ]; then echo cage chromium; fi
+    if [ -n "$kiosk" ]; then echo cage chromium fonts-noto-core fonts-noto-cjk polkitd udisks2; fi
 }
 
 install_packages() {
@@ -60,7 +63,7 @@ install_packages() {
 numpy_pin() { /usr/bin/python3 -c 'import numpy; print("numpy==" + numpy.__version__)'; }
 
 make_users() {
-    for group in gpio input video; do groupadd --system --force "$group"; done
+    for group in dialout gpio input video; do groupadd --system --force "$group"; done
     id edgeface >/dev/null 2>&1 ||
         useradd --system --user-group --home-dir "$STATE" --shell /usr/sbin/nologin edgeface
     if [ -n "$kiosk" ] && ! id edgeface-kiosk >/dev/null 2>&1; then
@@ -68,45 +71,121 @@ make_users() {
             --shell /usr/sbin/nologin edgeface-kiosk
     fi
     install -d -o edgeface -g edgeface -m 700 "$STATE"
-    install -d -g edgeface -m 750 "$SETTINGS"
+    install -d -g edgeface -m 770 "$SETTINGS"
     install -d -m 700 "$SETTINGS/secrets"
     [ -e "$SETTINGS/config.toml" ] || install -g edgeface -m 640 "$HERE/config.toml" "$SETTINGS"
 }
 
 # Built beside the running one, so that a failed upgrade leaves the door as it was.
 make_environment() {
-    local environment=$PREFIX/a source=("$HERE/..")
-    if [ "$(readlink "$PREFIX/current")" = "$environment" ]; then environment=$PREFIX/b; fi
+    local source=("$HERE/..")
+    old=$(readlink "$PREFIX/current" || true) new=$PREFIX/a
+    if [ "$old" = "$new" ]; then new=$PREFIX/b; fi
     if is_bundle; then source=(--no-index --find-links "$HERE/wheels" edgeface); fi
-    /usr/bin/python3 -m venv --clear --system-site-packages "$environment"
-    "$environment/bin/pip" install --quiet --no-cache-dir --only-binary :all: "$(numpy_pin)" "${source[@]}"
-    "$environment/bin/edgeface" demo >/dev/null
-    (cd "$STATE" && runuser -u edgeface -- "$environment/bin/edgeface" people list >/dev/null)
-    ln -sfn "$environment" "$PREFIX/next"
-    mv -T "$PREFIX/next" "$PREFIX/current"
-    ln -sfn "$PREFIX/current/bin/edgeface" /usr/local/bin/edgeface
+    /usr/bin/python3 -m venv --clear --system-site-packages "$new"
+    "$new/bin/pip" install --quiet --no-cache-dir --only-binary :all: "$(numpy_pin)" "${source[@]}"
 }
 
+check_upgrade() {
+    local status=0 answer=''
+    "$new/bin/edgeface" demo >/dev/null || fail "The new version does not run. Nothing was changed."
+    [ -n "$old" ] || [ -e "$STATE/edgeface.db" ] || return 0
+    "$new/bin/edgeface" check-upgrade ${kiosk:+--kiosk} || status=$?
+    if [ $status = 3 ]; then
+        if [ -z "$yes" ] && [ -t 0 ]; then read -rp "Upgrade all the same? [y/N] " answer; fi
+        [ -n "$yes" ] || [[ $answer = [yY]* ]] || fail "Nothing was changed. Add --yes to upgrade all the same."
+    elif [ $status != 0 ]; then
+        fail "Nothing was changed."
+    fi
+}
+
+# It opens the gallery, and so converts it: not before the old version has stopped.
 install_sface() {
     if [ -z "$sface" ] && [ -e "$HERE/$SFACE_NAME" ]; then sface=$HERE/$SFACE_NAME; fi
     if [ -n "$sface" ]; then
-        "$PREFIX/current/bin/edgeface" models install sface --from "$sface"
-    elif [ ! -e "$STATE/models/sface" ] && ! is_bundle; then
-        "$PREFIX/current/bin/edgeface" models install sface || true
+        "$new/bin/edgeface" models install sface --from "$sface"
+    elif [ -z "$old" ] && [ ! -e "$STATE/models/sface" ] && ! is_bundle; then
+        "$new/bin/edgeface" models install sface || true
     fi
-    chown -R edgeface: "$STATE"
     [ -e "$STATE/models/sface" ] || echo "SFace is not installed. Later, run: sudo edgeface models install sface"
 }
 
 install_units() {
-    local units=(edgeface.service)
-    if [ -n "$kiosk" ] || [ -e "$UNITS/edgeface-kiosk.service" ]; then units+=(edgeface-kiosk.service); fi
-    for unit in "${units[@]}"; do install -m 644 "$HERE/$unit" "$UNITS"; done
-    systemctl enable --quiet "${units[@]}"
-    if has_systemd; then
-        systemctl daemon-reload
-        systemctl restart "${units[@]}"
+    install -m 644 "$HERE/edgeface.service" "$UNITS"
+    systemctl enable --quiet edgeface.service
+    if [ -n "$kiosk" ]; then
+        install -m 644 "$HERE/edgeface-kiosk.service" "$UNITS"
+        install -D -m 644 "$HERE/kiosk.conf" "$KIOSK_DROP_IN"
+        install -D -m 644 "$HERE/kiosk.rules" "$KIOSK_RULES"
+        systemctl enable --quiet edgeface-kiosk.service
     fi
+}
+
+point_at() {
+    ln -sfn "$1" "$PREFIX/next"
+    mv -T "$PREFIX/next" "$PREFIX/current"
+    ln -sfn "$PREFIX/current/bin/edgeface" /usr/local/bin/edgeface
+}
+
+service_says() { systemctl show --value --property "$1" edgeface.service; }
+
+# It must run no worse than the old one did, and stay up.
+start_service() {
+    local process
+    systemctl daemon-reload
+    systemctl restart edgeface.service || return 1
+    process=$(service_says MainPID)
+    while [[ $(service_says StatusText) = Repairing* ]]; do sleep 1; done
+    sleep 5
+    [ "$(service_says MainPID)" = "$process" ] || return 1
+    case $(service_says StatusText) in
+    Running.) ;;
+    Running*) [ -z "$1" ] || [ "$(service_says StatusText)" = "$1" ] ;;
+    *) return 1 ;;
+    esac
+}
+
+# The new version converts the data, which the old one then cannot read. So it gets its own back.
+go_back() {
+    trap '' INT TERM HUP PIPE
+    set +e
+    if has_systemd; then
+        journalctl --quiet --no-pager --lines 10 --output cat --unit edgeface.service >&2
+        systemctl stop edgeface.service
+    fi
+    rm -rf "$STATE"/{edgeface.db,ledger.db}* "$STATE"/{backups,damaged,.check}
+    find "$kept" -name '*.db*' -exec mv -t "$STATE" {} +
+    find "$kept" -name '*.service' -exec mv -t "$UNITS" {} +
+    rm -r "$kept"
+    point_at "$old"
+    if has_systemd; then systemctl daemon-reload && systemctl start edgeface.service; fi
+    fail "The new version did not start. The old one is back, with its data."
+}
+
+switch_over() {
+    local before='' file
+    if [ -n "$old" ]; then
+        if has_systemd && systemctl is-active --quiet edgeface.service; then
+            before=$(service_says StatusText) before=${before:-Running.}
+        fi
+        # By this name, edgeface deletes it at the next erasure if a cut in power leaves it behind.
+        kept=$(mktemp -d "$STATE/.scratch-XXXXXX")
+        exec 8<"$kept" && flock 8
+        trap 'rm -rf "$kept"; ! has_systemd || systemctl start edgeface.service' EXIT
+        if has_systemd; then systemctl stop edgeface.service; fi
+        for file in "$STATE"/{edgeface.db,edgeface.db-wal,ledger.db} "$UNITS"/edgeface*.service; do
+            if [ -e "$file" ]; then cp -p "$file" "$kept"; fi
+        done
+        trap go_back EXIT
+    fi
+    point_at "$new"
+    install_units
+    sync -f "$PREFIX"
+    install_sface
+    if has_systemd; then start_service "$before" || fail "See: journalctl -u edgeface"; fi
+    trap - EXIT
+    if [ -n "$old" ]; then rm -r "$kept"; fi
+    if has_systemd && [ -n "$kiosk" ]; then systemctl restart edgeface-kiosk.service; fi
 }
 
 make_bundle() {
@@ -124,7 +203,7 @@ make_bundle() {
     /usr/bin/python3 -m venv "$builder"
     "$builder/bin/pip" wheel --quiet --only-binary :all: --wheel-dir "$bundle/wheels" "$(numpy_pin)" "$HERE/.."
     rm -r "$builder"
-    cp "$HERE"/{install.sh,config.toml,*.service} "$bundle"
+    cp "$HERE"/{install.sh,config.toml,kiosk.*,*.service} "$bundle"
     if [ -n "$sface" ]; then cp "$sface" "$bundle/$SFACE_NAME"; fi
     echo "Copy $bundle to the board, and there run its install.sh with sudo."
 }
@@ -137,6 +216,7 @@ uninstall() {
             rm "$UNITS/$unit"
         fi
     done
+    rm -f "$KIOSK_DROP_IN" "$KIOSK_RULES"
     if has_systemd; then systemctl daemon-reload; fi
     rm -rf "$PREFIX" /usr/local/bin/edgeface
     if [ -n "$purge" ]; then
@@ -149,12 +229,13 @@ uninstall() {
     fi
 }
 
-kiosk='' sface='' bundle='' remove='' purge=''
+kiosk='' sface='' bundle='' remove='' purge='' yes=''
 while [ $# -gt 0 ]; do
     case $1 in
     --kiosk) kiosk=yes ;;
     --sface) sface=$(readlink -e "${2-}") || fail "--sface needs an existing file." && shift ;;
     --make-bundle) bundle=${2:?--make-bundle needs a folder} && shift ;;
+    --yes) yes=yes ;;
     --uninstall) remove=yes ;;
     --purge) purge=yes ;;
     -h | --help) usage && exit ;;
@@ -173,10 +254,11 @@ if [ -n "$remove" ]; then
 elif [ -n "$bundle" ]; then
     make_bundle
 else
+    if [ -e "$UNITS/edgeface-kiosk.service" ]; then kiosk=yes; fi
     install_packages
     make_users
     make_environment
-    install_sface
-    install_units
+    check_upgrade
+    switch_over
     echo "Installed. Next: sudo edgeface enroll NAME PHOTO, then: sudo edgeface doctor"
 fi

@@ -86,7 +86,10 @@ def test_systemd_hears_ready_then_a_watchdog_fed_only_by_the_loop(
         monkeypatch.setenv("NOTIFY_SOCKET", "@" + address)
         monkeypatch.setenv("WATCHDOG_USEC", "200000")
         running = start_daemon(config)
-        assert [systemd.recv(100) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
+        assert [systemd.recv(100) for _ in range(3)] == [
+            b"READY=1\nSTATUS=Running.",
+            *[b"WATCHDOG=1"] * 2,
+        ]
         running.stage.is_hung = True
         systemd.settimeout(0.5)
         with pytest.raises(TimeoutError):

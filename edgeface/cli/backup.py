@@ -1,12 +1,14 @@
-"""`backup` and `restore`."""
+"""`backup`, `restore` and `repair`."""
 
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from edgeface.admin.repair import dismiss, mend, read_notice
 from edgeface.admin.restore import Plan
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
+from edgeface.config import load_config
 from edgeface.errors import EdgefaceError
 from edgeface.store.backup import is_encrypted
 
@@ -25,6 +27,7 @@ def backup(args: Namespace) -> int:
                 ) from None
         console.confirm(f"Overwrite {path}?", args.yes or not path.stat().st_size)
     passphrase = console.ask_secret("Passphrase") if args.encrypt else None
+    _mend(args)
     with open_admin(args) as admin:
         admin.back_up(path, passphrase)
     return console.result(args, {"file": args.file, "encrypted": args.encrypt}, f"Wrote {path}.")
@@ -33,6 +36,7 @@ def backup(args: Namespace) -> int:
 def restore(args: Namespace) -> int:
     path = Path(args.file)
     passphrase = console.ask_secret("Passphrase", twice=False) if is_encrypted(path) else None
+    _mend(args, may_start_empty=True)
     with open_admin(args) as admin, admin.restoring(path, passphrase) as backup:
         plan = backup.plan()
         people = plan.people + plan.erased * args.with_erased
@@ -49,6 +53,23 @@ def restore(args: Namespace) -> int:
         "restrictions_kept": [] if args.lift_restrictions else plan.restrictions,
     }
     return console.result(args, record, f"People restored: {people}.")
+
+
+def repair(args: Namespace) -> int:
+    config = load_config(args.config)
+    earlier = read_notice(config.data_dir)
+    notice = mend(config)
+    if args.dismiss and not notice:
+        dismiss(config.data_dir)
+    elif earlier and not notice:
+        console.complain(f"Earlier: {earlier} Add --dismiss to clear that fault.")
+    record = {"repaired": bool(notice), "notice": notice or earlier}
+    return console.result(args, record, notice or "The database is sound.")
+
+
+def _mend(args: Namespace, may_start_empty: bool = False) -> None:
+    if notice := mend(load_config(args.config), may_start_empty=may_start_empty):
+        console.complain(notice)
 
 
 def _consequences(plan: Plan, args: Namespace) -> Iterator[str]:

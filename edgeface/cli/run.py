@@ -1,5 +1,6 @@
 """`run` and `demo`."""
 
+import contextlib
 import logging
 import signal
 import threading
@@ -11,8 +12,12 @@ from edgeface.capture.frame import Source
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
 from edgeface.config import Config, WebConfig, load_config
+from edgeface.errors import NotAllowedError
 from edgeface.events import Event
 from edgeface.runtime.daemon import Daemon
+from edgeface.runtime.serve import serve
+from edgeface.runtime.standby import Standby
+from edgeface.store.database import StorageError
 from edgeface.store.people import People
 from edgeface.system import memory
 
@@ -27,7 +32,10 @@ def run(args: Namespace) -> int:
 def demo(args: Namespace) -> int:
     from edgeface.demo import MEMBERS, demo_config, demo_scene
 
-    own = load_config(args.config).with_overrides(mqtt=args.mqtt, web=args.web)
+    own = Config()
+    with contextlib.suppress(NotAllowedError):  # It needs nothing of the service's.
+        own = load_config(args.config)
+    own = own.with_overrides(mqtt=args.mqtt, web=args.web)
     web = (own.web or WebConfig()) if args.kiosk or args.web else None
     with demo_config(own, web) as config:
         log.info("Enrolled %s. They and one stranger now pass the camera.", ", ".join(MEMBERS))
@@ -59,7 +67,11 @@ def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
             console.discard_output()
             stop.set()
 
-    with Daemon(config, show, source) as daemon:
-        if not People(daemon.shared.database).count():
-            log.warning("Nobody is enrolled yet. Add someone with: edgeface enroll NAME PHOTO")
-        daemon.run(stop)
+    def start(standby: Standby) -> Daemon:
+        daemon = Daemon(config, show, source, standby=standby)
+        with contextlib.suppress(StorageError):
+            if not People(daemon.shared.database).count():
+                log.warning("Nobody is enrolled yet. Add someone with: edgeface enroll NAME PHOTO")
+        return daemon
+
+    serve(config, stop, start)

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from edgeface.admin.actor import system_user
+from edgeface.admin.repair import open_database
 from edgeface.admin.service import Admin
 from edgeface.config import load_config
-from edgeface.store.database import Database
 
 
 @contextmanager
 def open_admin(args: Namespace) -> Iterator[Admin]:
     """It has the config and the database, and acts for whoever typed the command."""
     config = load_config(args.config)
-    with closing(Database(config.data_dir)) as database:
+    with closing(open_database(config)) as database:
         yield Admin(config, database, system_user("cli"))
 
 

@@ -10,10 +10,12 @@ from typing import Literal
 import cv2
 
 from edgeface.access.terminal import missing_proof
+from edgeface.admin.repair import find_damage
 from edgeface.capture.frame import Frame
 from edgeface.capture.sources import open_source
 from edgeface.config import Config
 from edgeface.doctor import speed
+from edgeface.doctor.service import service_status
 from edgeface.errors import EdgefaceError
 from edgeface.faults import Faults
 from edgeface.hardware.wiring import GpioWiring
@@ -69,17 +71,18 @@ class Doctor:
             try:
                 yield Finding(name, *check())
             except (EdgefaceError, OSError) as error:
-                yield Finding(name, "failed", str(error))
+                detail = error.for_terminal() if isinstance(error, EdgefaceError) else str(error)
+                yield Finding(name, "failed", detail)
 
     def _open(self) -> closing[Database]:
         return closing(Database(self._config.data_dir))
 
     def _database(self) -> _Result:
         with self._open() as database:
-            if database.query("PRAGMA quick_check(1)") != [("ok",)]:
+            if damage := find_damage(database):
                 return (
                     "failed",
-                    f"{database.path} is damaged. Move it away and run: edgeface restore FILE",
+                    f"{database.path} is damaged ({damage[:80]!a}). Run: edgeface repair",
                 )
             if (free := shutil.disk_usage(database.folder).free) < _LEAST_FREE_BYTES:
                 return "failed", f"Only {free // 10**6} MB is free. Make room on that disk."
@@ -92,6 +95,8 @@ class Doctor:
     def _daemon(self) -> _Result:
         self._running = running_faults(self._config)
         if self._running is None:
+            if status := service_status(self._config):
+                return "failed", f"The service is not running. {status} See: journalctl -u edgeface"
             return "skipped", "It is not running."
         return ("failed", " ".join(self._running.values())) if self._running else ("ok", "Running.")
 

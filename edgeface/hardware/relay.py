@@ -67,7 +67,7 @@ def switch(pin: Any, active: str, on: bool) -> None:
 
 def guard(number: int, active: str) -> None:
     """Read pulse lengths from stdin, a line each, until it closes."""
-    for name in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for name in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGABRT):
         signal.signal(name, lambda *_: sys.exit())
     pin = pin_factory().pin(number)
     switch(pin, active, False)

@@ -18,6 +18,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.matchers import registry, sface
 from edgeface.matchers.base import Matcher
 from edgeface.matchers.sface_graph import prepare
+from edgeface.store.copies import FITTED_ON
 from edgeface.vision.landmarks import Face, placement_of
 from edgeface.vision.shot import Shot
 
@@ -100,6 +101,8 @@ def staged(data_dir: Path, name: str) -> Iterator[Path]:
         if not target.exists():
             folder.rename(target)
             return
+        if not (folder / FITTED_ON).exists():
+            (target / FITTED_ON).unlink(missing_ok=True)
         # File by file: a cut in power must leave a model that is damaged, never one that is absent.
         for file in folder.iterdir():
             file.replace(target / file.name)

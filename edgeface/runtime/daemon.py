@@ -2,31 +2,38 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Self
 
 import cv2
 
 from edgeface.admin.actor import DAEMON
+from edgeface.admin.repair import mend, read_notice
 from edgeface.admin.service import Admin
 from edgeface.capture.frame import Source
 from edgeface.config import Config
 from edgeface.gallery.gallery import Gallery
 from edgeface.gallery.learning import Learner
 from edgeface.identity.recogniser import Models
+from edgeface.runtime.fallbacks import going_on, load_models
 from edgeface.runtime.outputs import Listener, Outputs
 from edgeface.runtime.pictures import PictureKeeper
+from edgeface.runtime.safekeeping import Safekeeping
+from edgeface.runtime.standby import Standby
 from edgeface.runtime.station import SharedParts, Station
 from edgeface.runtime.upkeep import Upkeep
-from edgeface.store.database import Database
-from edgeface.system.instance import Instance
-from edgeface.system.notify import Notifier
+from edgeface.store.database import FILE_NAME, Database, StorageError
+from edgeface.system.files import why_unwritable
+from edgeface.system.instance import Instance, running_devices
+from edgeface.system.notify import Notifier, is_unattended
+from edgeface.system.worker import Worker
 
 _DRAIN_AFTER_VIDEO_S = 5.0
 _DRAIN_ON_STOP_S = 1.0
 _STALLED_S = 5.0
+_SMALL_BYTES = 10_000_000
 
 
 class Daemon:
@@ -38,21 +45,26 @@ class Daemon:
         on_event: Listener | None = None,
         source: Source | Mapping[str, Source] | None = None,
         models: Models | None = None,
+        standby: Standby | None = None,
     ) -> None:
         """`source` stands in for the main station's camera, or for several by name."""
         cv2.setNumThreads(1)  # Its workers would cost more than these small pictures do.
         self.config = config
+        self.must_restart = False  # Then `run` has ended early, and a new daemon must follow.
         self._drain_s = 0.0
         self._notifier = Notifier()
         sources = source if isinstance(source, Mapping) else {config.device: source}
         with ExitStack() as self._parts:
-            self.shared, instances = self._open_shared_parts(models or Models(config))
+            standby = standby or self._parts.enter_context(closing(Standby(config)))
+            instances = self._open_data_folder(standby)
+            self.shared = self._open_shared_parts(models)
             self.outputs, self.gallery = self.shared.outputs, self.shared.gallery
             if on_event:
                 self.outputs.add_listener(on_event)
+            standby.close()
             self.stations = {
                 each.device: self._open_station(each, sources.get(each.device))
-                for each in config.each_station()
+                for each in self.config.each_station()
             }
             self.main = self.stations[config.device]
             self._start_workers(instances)
@@ -66,7 +78,8 @@ class Daemon:
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set or every video has ended. The main station runs on this thread."""
-        self._notifier.send("READY=1")
+        self._notifier.send(f"READY=1\nSTATUS={self._status()}")
+        stop = _Ending(stop, lambda: self.must_restart)
         self._drain_s = _DRAIN_ON_STOP_S
         others = [station for station in self.stations.values() if station is not self.main]
         with ThreadPoolExecutor(len(others) or 1, "station") as threads:
@@ -79,23 +92,72 @@ class Daemon:
                 stop.set()
                 raise
             finally:
-                self._notifier.send("STOPPING=1")
+                if not self.must_restart:
+                    self._notifier.send("STOPPING=1")
         for station in running:
             station.result()
         if not stop.is_set():
             self._drain_s = _DRAIN_AFTER_VIDEO_S
 
+    def restart(self) -> None:
+        """From any thread."""
+        self.must_restart = True
+
+    def _status(self) -> str:
+        """For systemd to show. The installer goes back to the old version if it gets worse."""
+        stations = self.stations.values()
+        missing = {
+            "a model": self._lack_of_a_model,
+            "the broker": any(s.config.mqtt.url and not s.publisher for s in stations),
+            "the door": any(s.config.door and not s.door for s in stations),
+        }
+        names = " and ".join(name for name, is_missing in missing.items() if is_missing)
+        return f"Running, without {names}." if names else "Running."
+
     def _feed_watchdog(self) -> None:
         if time.monotonic() - min(s.stepped_s for s in self.stations.values()) < _STALLED_S:
             self._notifier.feed_watchdog()
 
-    def _open_shared_parts(self, models: Models) -> tuple[SharedParts, dict[str, Instance]]:
+    def _open_data_folder(self, standby: Standby) -> dict[str, Instance]:
+        """Take each station's name, then leave a sound database that can be written."""
         config, keep = self.config, self._parts.enter_context
+        folder, self._memory_copy = config.data_dir, None
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        cause = why_unwritable(folder) if folder.is_dir() else None
+        is_alone = not running_devices(folder)
+        try:
+            instances = {s.device: keep(closing(Instance(s))) for s in config.each_station()}
+        except OSError as error:
+            if not cause:
+                raise StorageError(f"Cannot use the folder {folder}: {error.strerror}.") from error
+            instances = {}
+        if cause:
+            from edgeface.runtime.memory_copy import MemoryCopy
+
+            self._memory_copy = keep(closing(MemoryCopy(config, cause)))
+            self.config = config = self._memory_copy.config
+            return instances or {
+                s.device: keep(closing(Instance(s))) for s in config.each_station()
+            }
+        # A large one is read through later, so that the door does not wait for that.
+        self._is_checked = sum(f.stat().st_size for f in folder.glob(FILE_NAME)) < _SMALL_BYTES
+        mend(
+            config,
+            is_thorough=self._is_checked,
+            is_alone=is_alone,
+            on_damage=lambda: standby.begin("Repairing the database."),
+        )
+        return instances
+
+    def _open_shared_parts(self, models: Models | None) -> SharedParts:
+        config, keep = self.config, self._parts.enter_context
+        models, lack = (models, None) if models else load_models(config)
         # Three connections: a frame loop's reads must never queue behind a write or a reload.
         lookups, database, reloads = (keep(closing(Database(config.data_dir))) for _ in range(3))
-        instances = {each.device: keep(closing(Instance(each))) for each in config.each_station()}
         Admin(config, database, DAEMON).doors.register()
         outputs = keep(closing(Outputs(config, lookups)))
+        self._lack_of_a_model = lack
         gallery = Gallery(reloads, models.matchers)
         pictures = keep(
             closing(PictureKeeper(config.journal.picture_days, database, outputs.faults))
@@ -103,8 +165,7 @@ class Daemon:
         learner, budget = None, config.recognition.false_accept_rate
         if config.recognition.learn:
             learner = keep(closing(Learner(database, models, gallery, budget, outputs.faults)))
-        shared = SharedParts(config, models, gallery, outputs, lookups, database, pictures, learner)
-        return shared, instances
+        return SharedParts(config, models, gallery, outputs, lookups, database, pictures, learner)
 
     def _open_station(self, config: Config, source: Source | None) -> Station:
         station = Station(config, self.shared, source)
@@ -124,8 +185,9 @@ class Daemon:
         if self.main.publisher and self.config.mqtt.site_key_file:
             from edgeface.mqtt.sync import Sync
 
-            sync = Sync(self.config, self.main.publisher.link, shared.outputs.faults)
-            self._parts.callback(sync.close)
+            with going_on(is_unattended(self.config), shared.outputs.faults, "sync"):
+                sync = Sync(self.config, self.main.publisher.link, shared.outputs.faults)
+                self._parts.callback(sync.close)
         for station in stations:
             if station.publisher:
                 station.publisher.start()
@@ -134,4 +196,37 @@ class Daemon:
         if self.config.web:
             from edgeface.web.server import serving
 
-            self._parts.enter_context(serving(self.config.web, shared, self.stations))
+            with going_on(is_unattended(self.config), shared.outputs.faults, "web"):
+                self._parts.enter_context(serving(self.config.web, shared, self.stations))
+        self._start_safeguards()
+
+    def _start_safeguards(self) -> None:
+        faults, stations = self.outputs.faults, self.stations.values()
+        faults.set("model", self._lack_of_a_model, "start")
+        for station in stations:
+            if station.config.door and not station.door:
+                self._parts.enter_context(closing(Standby(station.config, self.restart))).begin()
+        worker: Worker[None] | Safekeeping | None = None
+        if self._memory_copy:
+            worker = self._memory_copy.watch(faults, self.restart)
+        else:
+            faults.set("storage", read_notice(self.config.data_dir), "repair")
+            if any(station.source.is_live for station in stations):
+                worker = Safekeeping(self.config, faults, self.restart, self._is_checked)
+        if worker is not None:
+            self._parts.callback(worker.close)
+            worker.start()
+
+
+class _Ending(threading.Event):
+    """Set once the caller's event is, or once the daemon wants to end by itself."""
+
+    def __init__(self, stop: threading.Event, is_wanted: Callable[[], bool]) -> None:
+        super().__init__()
+        self._stop, self._is_wanted = stop, is_wanted
+
+    def is_set(self) -> bool:
+        return super().is_set() or self._stop.is_set() or self._is_wanted()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return self.is_set() or self._stop.wait(timeout)

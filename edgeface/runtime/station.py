@@ -16,7 +16,6 @@ from edgeface.access.terminal import Terminal, missing_proof
 from edgeface.admin.actor import Actor
 from edgeface.admin.service import Admin
 from edgeface.capture.frame import EndOfVideo, Frame, Source
-from edgeface.capture.sources import open_source
 from edgeface.config import Config
 from edgeface.errors import EdgefaceError, explain
 from edgeface.events import Details, EventType
@@ -27,11 +26,13 @@ from edgeface.identity.pipeline import Pipeline
 from edgeface.identity.recogniser import Models, Recogniser
 from edgeface.identity.visits import Visit, Visits
 from edgeface.mqtt.publisher import Publisher
+from edgeface.runtime.fallbacks import going_on, open_camera
 from edgeface.runtime.outputs import Outputs
 from edgeface.runtime.pictures import PictureKeeper
 from edgeface.runtime.state import AttemptState, StationState, VisitState
 from edgeface.runtime.view import FRAME_EVERY_S, LiveView
 from edgeface.store.database import Database
+from edgeface.system.notify import is_service, is_unattended
 
 _HICCUP_S = 1.2
 _AFTER_FAILURE_S = 1.0
@@ -77,12 +78,16 @@ class Station:
         settings = config.recognition
         recogniser = Recogniser(shared.models, shared.gallery.indexes, settings.false_accept_rate)
         with ExitStack() as parts:
-            self.publisher = self._new_publisher() if config.mqtt.url else None
+            self.publisher: Publisher | None = None
+            self.door: Terminal | None = None
+            with going_on(is_unattended(shared.config), self.faults, "broker"):
+                self.publisher = self._new_publisher() if config.mqtt.url else None
             parts.callback(self.close_publisher, 0)
             self.source = parts.enter_context(
-                closing(source or open_source(config.camera, self.faults))
+                closing(source or open_camera(config.camera, self.faults))
             )
-            self.door = self._new_door(recogniser)
+            with going_on(is_service(), self.faults, "door"):
+                self.door = self._new_door(recogniser)
             parts.pop_all()
         leaving = self.door.access.leaving if self.door else lambda _: None
         self._visits = Visits(

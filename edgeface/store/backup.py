@@ -119,7 +119,7 @@ def open_backup(
         _unpack(path, passphrase, folder / FILE_NAME)
         try:
             _prepare_migration(folder / FILE_NAME, database)
-            copy = stack.enter_context(contextlib.closing(Database(folder)))
+            copy = stack.enter_context(contextlib.closing(Database(folder, is_copy=True)))
             damage = damage_in(copy)
         except (*DAMAGE, sqlite3.Error, TypeError, AttributeError) as error:
             damage = str(error.__cause__ or error)

@@ -1,8 +1,6 @@
 """Opens the database: private to its owner, migrated, and safe to share between processes."""
 
 import contextlib
-import fcntl
-import os
 import shutil
 import sqlite3
 import tempfile
@@ -13,38 +11,57 @@ from pathlib import Path
 from typing import Any
 
 from edgeface.errors import EdgefaceError
-from edgeface.store import schema
+from edgeface.store import ledger, schema
+from edgeface.store.ledger import UNREADABLE, Ledger, Mark
+from edgeface.system.files import create_private, hand_over, locked
 
 FILE_NAME = "edgeface.db"
+SUSPECT = ".check"  # Left by whoever meets damage, for whoever can repair it.
+FROZEN = ".frozen"  # In a folder whose changes would be lost. It holds the reason.
 _BUSY_S = 10.0
-_SCRATCH = ".scratch-"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
+SCRATCH = ".scratch-"
 
 
 class StorageError(EdgefaceError):
     """The database could not be read or written. The change that failed was undone."""
 
 
+class DamagedError(StorageError):
+    """The database is damaged, or has lost changes. `admin.repair` mends it."""
+
+
 class Database:
     """One connection, which threads take turns on."""
 
-    def __init__(self, folder: Path, *, survive_power_loss: bool = True) -> None:
+    def __init__(
+        self, folder: Path, *, survive_power_loss: bool = True, is_copy: bool = False
+    ) -> None:
+        """A copy has no ledger, and no copies of its own."""
         self.folder = folder
         self.path = folder / FILE_NAME
         self._lock = threading.RLock()
+        self._is_copy = is_copy
+        self._ledger = Ledger(folder)
+        self._touched: set[tuple[str, str]] = set()
+        self._must_watch = False  # Not while migrating.
         with self._failures():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # SQLite gives its side files the same mode. Opening an existing database here
-            # would drop the locks that other connections of this process hold on it.
-            with contextlib.suppress(FileExistsError):
-                self.path.touch(mode=0o600, exist_ok=False)
+            create_private(self.path)  # SQLite gives its side files the same mode and owner.
+            self._inode = self.path.stat().st_ino
             self._connection = sqlite3.connect(
-                self.path, timeout=_BUSY_S, isolation_level=None, check_same_thread=False
+                self.path.absolute().as_uri(),
+                timeout=_BUSY_S,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
             try:
                 self._prepare(survive_power_loss)
             except BaseException:
                 self._connection.close()
                 raise
+        self._must_watch = not is_copy
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         with self._lock, self._failures():
@@ -84,7 +101,31 @@ class Database:
             connection.execute("RELEASE attempt")
 
     def revision(self) -> int:
+        self._check_in_place()
         return int(self.setting("revision"))
+
+    def mark(self) -> Mark:
+        return Mark.read(self.setting(ledger.MARK))
+
+    def is_behind(self) -> bool:
+        """It lacks changes that were confirmed."""
+        return self._ledger.mark().is_ahead_of(self.mark())
+
+    def is_replaced(self) -> bool:
+        """By a repair. This connection would go on with the old file."""
+        try:
+            return self.path.stat().st_ino != self._inode
+        except FileNotFoundError:
+            return True
+
+    def is_recorded(self) -> bool:
+        """The ledger is in step with it."""
+        mark = self._ledger.mark()
+        return bool(mark.lineage) and mark == self.mark()
+
+    def rewrite_ledger(self) -> None:
+        with self.writing() as connection:
+            self._commit_and_record(connection, None)
 
     def setting(self, key: str) -> Any:
         rows = self.query("SELECT value FROM settings WHERE key = ?", key)
@@ -95,9 +136,17 @@ class Database:
             connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
 
     def scrub(self) -> bool:
-        """Empty the write-ahead log, where deleted rows linger. False if a reader prevented it."""
-        for folder in self.folder.glob(f"{_SCRATCH}*"):  # Copies that a killed restore left.
-            with contextlib.suppress(OSError), _locked(folder):
+        """Reach what was erased wherever it lingers: in copies, and in the write-ahead log.
+
+        False if a reader prevented the last.
+        """
+        if not self._is_copy:
+            from edgeface.store.copies import forget_erased  # It is built on this class.
+
+            with self._failures():
+                forget_erased(self)
+        for folder in self.folder.glob(f"{SCRATCH}*"):  # Copies that a killed restore left.
+            with contextlib.suppress(OSError), locked(folder):
                 shutil.rmtree(folder)
         # It does not wait for another connection's checkpoint, so it is tried a few times.
         for _ in range(3):
@@ -110,14 +159,20 @@ class Database:
     def scratch(self) -> Iterator[Path]:
         """Room for a copy. Beside the database, which is private and, unlike /tmp on a Pi, not memory."""
         with (
-            tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=self.folder) as name,
-            _locked(Path(name)),
+            tempfile.TemporaryDirectory(prefix=SCRATCH, dir=self.folder) as name,
+            locked(Path(name)),
         ):
             yield Path(name)
+
+    def interrupt(self) -> None:
+        """From any thread: the query that is running fails."""
+        with contextlib.suppress(sqlite3.ProgrammingError):  # It was closed meanwhile.
+            self._connection.interrupt()
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+        hand_over(self.folder)
 
     def _prepare(self, survive_power_loss: bool) -> None:
         version = self._version()
@@ -167,25 +222,61 @@ class Database:
             if self._connection.in_transaction:
                 yield self._connection
                 return
+            self._check_in_place()
+            is_write = begin != "BEGIN"
+            if is_write and self._must_watch:
+                ledger.watch(self._connection, self._touched)
+                self._must_watch = False
             self._connection.execute(begin)
-            with self._connection:
-                yield self._connection
+            try:
+                with self._connection:
+                    yield self._connection
+                    if is_write and self._touched:
+                        self._commit_and_record(self._connection, self._touched)
+            finally:
+                if is_write:
+                    self._touched.clear()
+
+    def _commit_and_record(
+        self, connection: sqlite3.Connection, touched: set[tuple[str, str]] | None
+    ) -> None:
+        """The ledger comes second, so that it never holds a change that was reported as failed."""
+        with contextlib.suppress(FileNotFoundError):
+            raise StorageError((self.folder / FROZEN).read_text())
+        with locked(self.folder, _BUSY_S):
+            self._check_in_place()
+            recorded, before = self._ledger.mark(), self.mark()
+            if recorded.is_ahead_of(before):
+                raise self._damaged("it has lost its latest changes")
+            self.set_setting(ledger.MARK, str(after := before.next()))
+            connection.commit()
+            is_in_step = recorded.lineage and recorded == before
+            self._ledger.follow(connection, after, touched if is_in_step else None)
+
+    def _check_in_place(self) -> None:
+        if self.is_replaced():
+            raise StorageError(f"{self.path} was replaced while it was open. Start again.")
+
+    def _damaged(self, cause: object) -> DamagedError:
+        with contextlib.suppress(OSError):
+            create_private(self.folder / SUSPECT)
+        return DamagedError(
+            f"The database {self.path} is damaged: {cause}.", cli_hint="Run: edgeface repair"
+        )
 
     @contextlib.contextmanager
     def _failures(self) -> Iterator[None]:
         try:
             yield
-        # SQLite's own message may quote damaged bytes, which Python then cannot decode.
-        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
+        except UNREADABLE as error:
             cause = getattr(error, "strerror", None) or error
+            if _is_damage(error):
+                raise self._damaged(cause) from error
             raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
 
 
-@contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(handle)
+def _is_damage(error: Exception) -> bool:
+    if isinstance(error, UnicodeDecodeError):
+        return True
+    is_garbled = str(error).startswith(("malformed JSON", "Could not decode to UTF-8"))
+    return is_garbled or getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)

@@ -63,7 +63,8 @@ def test_erasure_leaves_no_bytes_while_the_daemon_runs(
 
     def found():
         # By another process: closing a file here would drop this process's SQLite locks.
-        stored = subprocess.check_output(["cat", *config.data_dir.iterdir()])
+        files = [path for path in config.data_dir.rglob("*") if path.is_file()]
+        stored = subprocess.run(["cat", *files], capture_output=True).stdout
         return [trace for trace in traces if trace in stored]
 
     assert len(found()) > 10

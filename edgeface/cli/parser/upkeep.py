@@ -1,4 +1,4 @@
-"""The options of `log`, `backup`, `restore`, `doctor`, `password` and `models`."""
+"""The options of `log`, `backup`, `restore`, `repair`, `doctor`, `password` and `models`."""
 
 from typing import Any
 
@@ -33,6 +33,15 @@ def add_upkeep(commands: Any) -> None:
     add_flag(backup, "--encrypt", "ask for a passphrase, or read one from stdin")
     add_flag(restore, "--with-erased", "also bring back people who were erased since")
     add_flag(restore, "--lift-restrictions", "also give back access and PINs taken away since")
+
+    repair = add_command(
+        commands, "repair", "backup:repair", "check the database, and repair it if it is damaged"
+    )
+    add_flag(repair, "--dismiss", "clear the last repair's fault, and delete the damaged file")
+    upgrade = add_command(
+        commands, "check-upgrade", "doctor:check_upgrade", "try this version on a copy of the data"
+    )
+    add_flag(upgrade, "--kiosk", "the door has a screen that shows the kiosk page")
 
     doctor = add_command(
         commands, "doctor", "doctor:doctor", "check this installation, and time it"
