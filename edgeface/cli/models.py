@@ -16,6 +16,7 @@ from edgeface.gallery.crops import to_shot
 from edgeface.gallery.gallery import Gallery
 from edgeface.matchers import registry, sface
 from edgeface.matchers.published import SYSTEMS
+from edgeface.store.copies import note_fitted_on
 from edgeface.store.database import Database
 from edgeface.store.people import People
 from edgeface.store.samples import Samples
@@ -75,14 +76,16 @@ def fit(args: Namespace) -> int:
     if name not in SYSTEMS:
         raise EdgefaceError(f"Only these can be fitted here: {', '.join(SYSTEMS)}.")
     with closing(Database(config.data_dir)) as database:
+        people = People(database).all()
         rows = [
             (SYSTEMS[name].features(to_shot(sample)).astype(np.float32), person.id)
-            for person in People(database).all()
+            for person in people
             for sample in Samples(database).of(person.id).values()
         ]
     fitted = fitting.fit(name, np.array([row[0] for row in rows]), [row[1] for row in rows])
     with staged(config.data_dir, name) as folder:
         fitted.export(folder)
+        note_fitted_on(folder, people)
     return _put_to_use(config, name, args.json)
 
 
