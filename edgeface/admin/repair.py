@@ -5,7 +5,6 @@ import itertools
 import logging
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -17,11 +16,11 @@ from edgeface.config import Config
 from edgeface.store import copies, ledger
 from edgeface.store.database import (
     FILE_NAME,
-    SCRATCH,
     SUSPECT,
     DamagedError,
     Database,
     StorageError,
+    scratch_in,
 )
 from edgeface.store.doors import Doors
 from edgeface.store.ledger import UNREADABLE, Ledger, Mark
@@ -159,8 +158,7 @@ def _repair(config: Config, cause: str, was_in_use: bool, may_start_empty: bool)
     # A row of a log has no checksum, so a garbled one shows only when the whole is checked.
     for with_old_logs, usable in ((True, backups), (False, backups), (True, []), (False, [])):
         with ExitStack() as parts:
-            room = Path(parts.enter_context(tempfile.TemporaryDirectory("", SCRATCH, folder)))
-            parts.enter_context(files.locked(room))
+            room = parts.enter_context(scratch_in(folder))
             new = parts.enter_context(closing(Database(room, is_copy=True)))
             old, *sources = (
                 parts.enter_context(closing(Salvage(path)))

@@ -1,7 +1,6 @@
 """Tries this version on a copy of the data, which an older one may still be using."""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -16,12 +15,11 @@ from edgeface.config import Config
 from edgeface.errors import EdgefaceError
 from edgeface.identity.recogniser import Models
 from edgeface.mqtt.broker import Broker
-from edgeface.store.database import FILE_NAME, SCRATCH, Database
+from edgeface.store.database import FILE_NAME, Database, scratch_in
 from edgeface.store.groups import Groups
 from edgeface.store.integrity import damage_in
 from edgeface.store.names import name_key
 from edgeface.store.people import People, Person
-from edgeface.system.files import locked
 
 _NO_CUE = (
     "A face alone now needs cues from a kiosk screen at the door, an LED or a buzzer. "
@@ -45,12 +43,9 @@ def try_upgrade(config: Config, has_screen: bool) -> list[Loss]:
         Broker(config.mqtt)
     if not (config.data_dir / FILE_NAME).exists():
         return []
-    with (
-        tempfile.TemporaryDirectory(prefix=SCRATCH, dir=config.data_dir) as name,
-        locked(Path(name)),
-    ):
-        hours = _copy(config.data_dir / FILE_NAME, Path(name, FILE_NAME))
-        with closing(Database(Path(name), is_copy=True)) as copy:
+    with scratch_in(config.data_dir) as room:
+        hours = _copy(config.data_dir / FILE_NAME, room / FILE_NAME)
+        with closing(Database(room, is_copy=True)) as copy:
             if damage := damage_in(copy):
                 raise EdgefaceError(f"The database is damaged ({damage[:200]!a}).")
             door = Admin(config, copy, DAEMON).doors.register()[config.device]

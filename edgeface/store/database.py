@@ -20,7 +20,7 @@ SUSPECT = ".check"  # Left by whoever meets damage, for whoever can repair it.
 FROZEN = ".frozen"  # In a folder whose changes would be lost. It holds the reason.
 _BUSY_S = 10.0
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_READ", "SQLITE_IOERR_SHORT_READ")
-SCRATCH = ".scratch-"
+_SCRATCH = ".scratch-"
 
 
 class StorageError(EdgefaceError):
@@ -145,7 +145,7 @@ class Database:
 
             with self._failures():
                 forget_erased(self)
-        for folder in self.folder.glob(f"{SCRATCH}*"):  # Copies that a killed restore left.
+        for folder in self.folder.glob(f"{_SCRATCH}*"):  # Copies that a killed restore left.
             with contextlib.suppress(OSError), locked(folder):
                 shutil.rmtree(folder)
         # It does not wait for another connection's checkpoint, so it is tried a few times.
@@ -155,14 +155,8 @@ class Database:
             time.sleep(0.1)
         return False
 
-    @contextlib.contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """Room for a copy. Beside the database, which is private and, unlike /tmp on a Pi, not memory."""
-        with (
-            tempfile.TemporaryDirectory(prefix=SCRATCH, dir=self.folder) as name,
-            locked(Path(name)),
-        ):
-            yield Path(name)
+    def scratch(self) -> contextlib.AbstractContextManager[Path]:
+        return scratch_in(self.folder)
 
     def interrupt(self) -> None:
         """From any thread: the query that is running fails."""
@@ -273,6 +267,14 @@ class Database:
             if _is_damage(error):
                 raise self._damaged(cause) from error
             raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
+
+
+@contextlib.contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """Room for a copy. Beside the database, which is private and, unlike /tmp on a Pi, not memory."""
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as name, locked(Path(name)):
+        (room := Path(name, "room")).mkdir()  # A database there locks its own folder.
+        yield room
 
 
 def _is_damage(error: Exception) -> bool:
