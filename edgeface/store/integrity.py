@@ -14,6 +14,7 @@ from edgeface.store.checkins import CHECKIN_COLUMNS, Checkin
 from edgeface.store.database import Database
 from edgeface.store.edits import decode_fields, fingerprint_of
 from edgeface.store.history import EVENT_COLUMNS
+from edgeface.store.own_doors import OwnDoors
 from edgeface.store.samples import Origin, Sample
 from edgeface.store.table import decoder_of
 from edgeface.store.tables import TABLES
@@ -31,6 +32,7 @@ def damage_in(database: Database) -> str | None:
             return str(verdict)
         _read_things(database)
         _read_photos(database)
+        OwnDoors(database).known()
         for event in _rows(database, f"{EVENT_COLUMNS} FROM events", tuple[_EVENT_TYPES]):  # type: ignore[valid-type]
             datetime.fromisoformat(event[2]).astimezone()
         for row in _rows(database, f"{AUDIT_COLUMNS} FROM audit", tuple[str | None, ...]):
