@@ -1,12 +1,15 @@
 """Names the faces in a photo."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from edgeface.capture.photo import Photo
 from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models, Probe, Recogniser
 from edgeface.store.people import People
 from edgeface.vision.landmarks import PUPILS_AND_MOUTH
+
+if TYPE_CHECKING:  # The pages import this module long before any photo comes.
+    from edgeface.capture.photo import Photo
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class FoundFace:
 
 
 def identify(
-    photo: Photo, models: Models, gallery: Gallery, people: People, false_accept_rate: float
+    photo: "Photo", models: Models, gallery: Gallery, people: People, false_accept_rate: float
 ) -> list[FoundFace]:
     """Every face, largest first."""
     gallery.complete()
@@ -31,7 +34,7 @@ def identify(
     return [_describe(p, photo, recogniser, people) for p in models.faces_in_photo(photo.frame)]
 
 
-def _describe(probe: Probe, photo: Photo, recogniser: Recogniser, people: People) -> FoundFace:
+def _describe(probe: Probe, photo: "Photo", recogniser: Recogniser, people: People) -> FoundFace:
     match = recogniser.in_photo(probe)
     person = people.with_id(match.person) if match.person else None
     face = probe.shot.face

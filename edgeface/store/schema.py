@@ -139,7 +139,7 @@ MIGRATIONS: tuple[Step, ...] = (
         "DROP INDEX events_by_person",
         "DROP INDEX events_by_type",
         "CREATE INDEX events_by_person ON events (person, time) WHERE person IS NOT NULL",
-        "CREATE INDEX events_by_type ON events (type, time)",
+        "CREATE INDEX events_by_type ON events (type, time, device)",
         "ALTER TABLE events ADD clock TEXT",
         "ALTER TABLE events ADD message TEXT",
         "CREATE INDEX events_by_device ON events (device, time)",

@@ -3,11 +3,10 @@
 import contextlib
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import msgspec
 
-from edgeface.capture.photo import Photo, read_photo
 from edgeface.gallery import identification
 from edgeface.gallery.enrolment import Enrolled, subject_of
 from edgeface.gallery.identification import FoundFace
@@ -19,6 +18,9 @@ from edgeface.web.api.answers import Jpeg, PersonJson, jpeg
 from edgeface.web.context import Context
 from edgeface.web.requests import upload
 from edgeface.web.routing import Routes
+
+if TYPE_CHECKING:
+    from edgeface.capture.photo import Photo
 
 MOST_PHOTO_BYTES = 40_000_000
 
@@ -118,13 +120,15 @@ def enrolled_json(result: Enrolled, warnings: Sequence[str] = ()) -> EnrolledJso
 
 
 @contextlib.contextmanager
-def _uploaded_photo(context: Context) -> Iterator[Photo]:
+def _uploaded_photo(context: Context) -> Iterator["Photo"]:
     with upload(context.config.data_dir, MOST_PHOTO_BYTES) as file, decoded(file) as photo:
         yield photo
 
 
 @contextlib.contextmanager
-def decoded(file: BinaryIO) -> Iterator[Photo]:
+def decoded(file: BinaryIO) -> Iterator["Photo"]:
+    from edgeface.capture.photo import read_photo  # Its libraries take 4 MB.
+
     with _decoding:
         photo = read_photo(file)
         memory.give_back()  # What decoding took, before searching takes its own.
