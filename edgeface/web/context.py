@@ -13,6 +13,7 @@ from edgeface.gallery.enrolment import Enrolment
 from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models
 from edgeface.runtime.station import Station
+from edgeface.runtime.supervisor import Supervisor
 from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 from edgeface.web.login import Login
@@ -30,6 +31,7 @@ class Context:
     stations: Mapping[str, Station]
     login: Login
     clock: Clock
+    supervisor: Supervisor | None = None  # With a config file, which it may change.
 
     @property
     def station(self) -> Station:

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import socket
 import threading
+import time
 from collections import Counter
 from typing import Any
 
@@ -12,6 +13,7 @@ from cheroot.ssl.builtin import BuiltinSSLAdapter
 
 MOST_REQUESTS = 64  # Under way at once, on one address of this machine.
 _CHUNK_BYTES = 65_536
+_LAST_ANSWERS_S = 3
 
 log = logging.getLogger(__name__)
 
@@ -69,8 +71,9 @@ class Listener(wsgi.Server):
             busy = self._busy.copy()
         for conn in busy:
             _hang_up(conn, socket.SHUT_RD)
+        deadline_s = time.monotonic() + _LAST_ANSWERS_S
         for thread in busy.values():
-            thread.join(1 / len(busy))
+            thread.join(max(deadline_s - time.monotonic(), 0))
 
     def error_log(self, msg: str = "", level: int = 20, traceback: bool = False) -> None:
         log.debug("%s", msg, exc_info=traceback)  # Mostly browsers that distrust the certificate.

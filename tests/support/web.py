@@ -59,6 +59,7 @@ def looks_right(page, name):
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"], name
         for theme in ("dark", "light") if folder else ():
             page.emulate_media(color_scheme=theme)
+            page.evaluate("scrollTo(0, 0)")
             page.screenshot(path=f"{folder}/{name}-{size}-{theme}.png", full_page=True)
     page.set_viewport_size(before)
 

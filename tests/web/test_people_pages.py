@@ -17,7 +17,7 @@ NAME = "<img src=x> & {person} $& Zoë"
 
 
 def test_from_adding_someone_to_erasing_them(app, members, serve, open_admin, tmp_path):
-    running = serve(door=DoorConfig())
+    running = serve(door=DoorConfig(usb_reader=tmp_path / "unplugged"))
     page = open_admin(running, "/people/new")
     fill(page, Name="five")
     press(page, "Add person")
@@ -207,3 +207,27 @@ def test_a_visitor_is_enrolled_from_the_review_list(app, members, config, serve,
     sees(page, "Eleven is enrolled.")
     running.stage.show(portrait(STRANGER))
     eventually(lambda: "Eleven" in [event.name for event in running.of("identified")])
+
+
+def test_the_tab_key_reaches_everything_that_a_job_needs(app, serve, open_admin):
+    page = open_admin(serve())
+
+    def tab_to(text):
+        for _ in range(40):
+            page.keyboard.press("Tab")
+            if page.evaluate("document.activeElement.textContent.trim()") == text:
+                return page.keyboard.press("Enter")
+        raise AssertionError(f"Tab never reached {text}.")
+
+    with page.expect_navigation():
+        tab_to("Add a person")
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+    with page.expect_navigation():
+        page.keyboard.type("Ada\n")
+    tab_to("Suspend")
+    expect(page.get_by_role("button", name="Lift the suspension")).to_be_focused()
+    assert app.person("Ada").suspended
+    tab_to("Erase this person")
+    expect(page.locator("#question").get_by_role("button", name="Cancel")).to_be_focused()
+    tab_to("Erase this person")
+    sees(page, "Nobody is enrolled yet.")

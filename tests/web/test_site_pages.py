@@ -84,7 +84,7 @@ def test_the_pages_follow_a_camera_and_a_daemon_that_die(members, serve, open_ad
     sees(overview, "Five is in view")
     seen = datetime.fromisoformat(running.await_event("identified").time)
     sees(overview.locator("#latest"), f"{seen.astimezone(ZoneInfo('Pacific/Kiritimati')):%H:%M:%S}")
-    sees(overview, "1 member")
+    sees(overview, "1 by members")
 
     running.stage.is_hung = True
     running.daemon.main.faults.report("camera", "The cable is out.")

@@ -15,6 +15,7 @@ from edgeface.web.api import (
     photos,
     review,
     roster,
+    settings,
     system,
     timesheets,
 )
@@ -34,6 +35,7 @@ API = [
     camera.routes,
     accounts.routes,
     backups.routes,
+    settings.routes,
     system.routes,
 ]
 

@@ -6,6 +6,7 @@ import msgspec
 
 from edgeface.admin.roster import MOST_BYTES, Imported, import_roster
 from edgeface.config import decode_text
+from edgeface.web.api.answers import named_in_the_body
 from edgeface.web.context import Context
 from edgeface.web.requests import upload
 from edgeface.web.routing import Routes
@@ -27,11 +28,12 @@ def import_people(context: Context, query: ImportOptions) -> Imported:
     """Add and change people from a CSV file, whole or not at all."""
     with upload(context.config.data_dir, MOST_BYTES) as file:
         text = decode_text(file.read(), "The file", MOST_BYTES)
-    return import_roster(
-        context.admin,
-        text,
-        query.ignore,
-        query.dates == "dmy" if query.dates else None,
-        update_only=query.update_only,
-        dry_run=query.dry_run,
-    )
+    with named_in_the_body():
+        return import_roster(
+            context.admin,
+            text,
+            query.ignore,
+            query.dates == "dmy" if query.dates else None,
+            update_only=query.update_only,
+            dry_run=query.dry_run,
+        )

@@ -1,5 +1,5 @@
 """The administration pages under /admin. They only read: each form calls the API."""
 
-from edgeface.web.pages import access, accounts, log, overview, people, timesheets
+from edgeface.web.pages import access, accounts, log, overview, people, settings, timesheets
 
-PAGES = [topic.routes for topic in (overview, people, timesheets, access, log, accounts)]
+PAGES = [topic.routes for topic in (overview, people, timesheets, access, log, accounts, settings)]

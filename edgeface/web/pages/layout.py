@@ -8,6 +8,7 @@ from flask import Flask, Response, g, render_template, request, send_from_direct
 
 from edgeface.access.policy import Mode, mode_of
 from edgeface.store.doors import Doors
+from edgeface.web.api.settings import trial_of
 from edgeface.web.api.system import faults_of
 from edgeface.web.context import Context
 from edgeface.web.pages.menu import MENU
@@ -70,6 +71,13 @@ def address(path: str | None = None, **changes: object) -> str:
 def _notices(context: Context) -> dict[str, object]:
     """What every page tells at its top."""
     doors = [door for door in Doors(context.database).all() if door.purpose != "camera"]
-    parts = {part for station in context.stations.values() for part in faults_of(context, station)}
+    faults = [each for s in context.stations.values() for each in faults_of(context, s).items()]
     modes = {mode: [door.name for door in doors if mode_of(door) == mode] for mode in Mode}
-    return {"faults": sorted(parts), "modes": modes}
+    supervisor = context.supervisor if may_do_everything() else None
+    return {
+        "faults": sorted({part for part, _ in faults}),
+        "problems": sorted({text for _, text in faults}),
+        "modes": modes,
+        "trial": trial_of(context) if supervisor else None,
+        "undone": supervisor.undone if supervisor else None,
+    }

@@ -12,7 +12,7 @@ from edgeface.web.context import Context
 from edgeface.web.pages.log import pictures_of
 from edgeface.web.routing import Routes
 
-_LATEST = 8
+_LATEST = 6
 
 routes = Routes("Overview")
 

@@ -9,7 +9,7 @@ export function make(tag, className, ...children) {
 let timer;
 export function toast(text, isBad = false) {
   const box = document.getElementById("toast");
-  box.replaceChildren(make("p", isBad ? "bad" : "", text));
+  box.replaceChildren(text && make("p", isBad ? "bad" : "", text));
   clearTimeout(timer);
   timer = setTimeout(() => box.replaceChildren(), isBad ? 12_000 : 5000);
 }

@@ -5,14 +5,16 @@
 //   data-done     what to say afterwards; {field} is taken from the answer
 //   data-then     an address to go to, with {field} likewise, or "reload". Else parts are refreshed.
 //   data-show     the id of an element to show, with its data-answer="field" filled in
+//   data-restarts  the daemon may restart: it is waited for, and the whole page is refreshed
 //   data-repeats  on a box that must hold the same as the one of that name
 // "sent" and "refused" bubble from the form or button, with the answer or the Refusal as `detail`.
 
-import { api, messageOf, sentence } from "./api.js";
+import { api, messageOf, Refusal, sentence, sleep } from "./api.js";
 import { ask, make, toast } from "./dialogs.js";
 import { refresh } from "./parts.js";
 import { bodyOf, markSaved } from "./values.js";
 
+const RESTART_MS = 60_000;
 export const CAN_BE_FORCED = ["already_enrolled", "someone_else"];
 const filled = (text, answer) => text.replace(/\{(\w+)\}/g, (whole, key) => answer[key] ?? whole);
 const tell = (source, name, detail) =>
@@ -58,6 +60,23 @@ async function insisting(request, content) {
   }
 }
 
+async function restarted(settings) {
+  const endsAt = Date.now() + RESTART_MS;
+  for (let now = settings; now.restarting; ) {
+    toast("Restarting…");
+    if (Date.now() > endsAt) {
+      throw new Refusal(
+        "edgeface has not come back. It undoes the new settings by itself, within 3 minutes.",
+      );
+    }
+    await sleep(400);
+    now = await api("GET /api/settings").catch(() => now);
+  }
+  toast("");
+  scrollTo(0, 0);
+  document.querySelector("main").focus();
+}
+
 function startAfreshButton(form) {
   const button = Object.assign(make("button", "", "Load it afresh"), { type: "button" });
   button.onclick = () => {
@@ -84,6 +103,7 @@ async function send(source, content, label) {
     if (message) sessionStorage.toast = message;
     return then === "reload" ? location.reload() : location.assign(filled(then, answer));
   }
+  if ("restarts" in source.dataset) await restarted(answer);
   await refresh({ forced: source.tagName === "FORM" ? source : null });
   if (message) toast(message);
   if (show) showAnswer(show, answer);
