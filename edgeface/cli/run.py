@@ -5,6 +5,7 @@ import logging
 import signal
 import threading
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -12,20 +13,32 @@ from edgeface.capture.frame import Source
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
 from edgeface.config import Config, WebConfig, load_config
+from edgeface.config.file import config_file
 from edgeface.errors import NotAllowedError
 from edgeface.events import Event
 from edgeface.runtime.daemon import Daemon
-from edgeface.runtime.serve import serve
+from edgeface.runtime.serve import serve, supervise
 from edgeface.runtime.standby import Standby
 from edgeface.store.database import StorageError
 from edgeface.store.people import People
 from edgeface.system import memory
 
+if TYPE_CHECKING:
+    from edgeface.runtime.supervisor import Supervisor
+
 log = logging.getLogger(__name__)
 
 
 def run(args: Namespace) -> int:
-    _serve(load_config(args.config).with_overrides(args.source, args.mqtt, args.web), args.json)
+    def override(config: Config) -> Config:
+        return config.with_overrides(args.source, args.mqtt, args.web)
+
+    config, file, supervisor = override(load_config(args.config)), config_file(args.config), None
+    if config.web and file:
+        from edgeface.runtime.supervisor import Supervisor
+
+        supervisor = Supervisor(file, config, override)
+    _serve(config, args.json, supervisor=supervisor)
     return 0
 
 
@@ -51,7 +64,12 @@ def set_password(args: Namespace) -> int:
     )
 
 
-def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
+def _serve(
+    config: Config,
+    as_json: bool,
+    source: Source | None = None,
+    supervisor: "Supervisor | None" = None,
+) -> None:
     memory.share_one_heap()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -67,11 +85,16 @@ def _serve(config: Config, as_json: bool, source: Source | None = None) -> None:
             console.discard_output()
             stop.set()
 
-    def start(standby: Standby) -> Daemon:
-        daemon = Daemon(config, show, source, standby=standby)
+    def start(latest: Config, standby: Standby) -> Daemon:
+        nonlocal config
+        config = latest
+        daemon = Daemon(config, show, source, standby=standby, supervisor=supervisor)
         with contextlib.suppress(StorageError):
             if not People(daemon.shared.database).count():
                 log.warning("Nobody is enrolled yet. Add someone with: edgeface enroll NAME PHOTO")
         return daemon
 
-    serve(config, stop, start)
+    if supervisor:
+        supervise(supervisor, stop, start)
+    else:
+        serve(config, stop, lambda standby: start(config, standby))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import cv2
 
@@ -30,6 +30,9 @@ from edgeface.system.instance import Instance, running_devices
 from edgeface.system.notify import Notifier, is_unattended
 from edgeface.system.worker import Worker
 
+if TYPE_CHECKING:
+    from edgeface.runtime.supervisor import Supervisor
+
 _DRAIN_AFTER_VIDEO_S = 5.0
 _DRAIN_ON_STOP_S = 1.0
 _STALLED_S = 5.0
@@ -46,10 +49,11 @@ class Daemon:
         source: Source | Mapping[str, Source] | None = None,
         models: Models | None = None,
         standby: Standby | None = None,
+        supervisor: "Supervisor | None" = None,
     ) -> None:
         """`source` stands in for the main station's camera, or for several by name."""
         cv2.setNumThreads(1)  # Its workers would cost more than these small pictures do.
-        self.config = config
+        self.config, self._supervisor = config, supervisor
         self.must_restart = False  # Then `run` has ended early, and a new daemon must follow.
         self._drain_s = 0.0
         self._notifier = Notifier()
@@ -79,7 +83,7 @@ class Daemon:
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set or every video has ended. The main station runs on this thread."""
         self._notifier.send(f"READY=1\nSTATUS={self._status()}")
-        stop = _Ending(stop, lambda: self.must_restart)
+        stop = Ending(stop, lambda: self.must_restart)
         self._drain_s = _DRAIN_ON_STOP_S
         others = [station for station in self.stations.values() if station is not self.main]
         with ThreadPoolExecutor(len(others) or 1, "station") as threads:
@@ -197,7 +201,8 @@ class Daemon:
             from edgeface.web.server import serving
 
             with going_on(is_unattended(self.config), shared.outputs.faults, "web"):
-                self._parts.enter_context(serving(self.config.web, shared, self.stations))
+                pages = serving(self.config.web, shared, self.stations, self._supervisor)
+                self._parts.enter_context(pages)
         self._start_safeguards()
 
     def _start_safeguards(self) -> None:
@@ -218,7 +223,7 @@ class Daemon:
             worker.start()
 
 
-class _Ending(threading.Event):
+class Ending(threading.Event):
     """Set once the caller's event is, or once the daemon wants to end by itself."""
 
     def __init__(self, stop: threading.Event, is_wanted: Callable[[], bool]) -> None:

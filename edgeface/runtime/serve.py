@@ -1,16 +1,20 @@
-"""Runs one daemon after another: a new one after damage, and under systemd until one starts."""
+"""Runs one daemon after another: after damage or new settings, and under systemd until one starts."""
 
 import logging
 import threading
 from collections.abc import Callable
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from edgeface.config import Config
 from edgeface.errors import explain
-from edgeface.runtime.daemon import Daemon
+from edgeface.runtime.daemon import Daemon, Ending
 from edgeface.runtime.standby import Standby
 from edgeface.store.database import StorageError
 from edgeface.system.notify import is_service
+
+if TYPE_CHECKING:
+    from edgeface.runtime.supervisor import Supervisor
 
 RETRY_S = 15.0
 
@@ -43,3 +47,35 @@ def serve(config: Config, stop: threading.Event, start: Callable[[Standby], Daem
             if not daemon.must_restart:
                 return
             standby.begin("Starting again.")
+
+
+def supervise(
+    supervisor: "Supervisor", stop: threading.Event, start: Callable[[Config, Standby], Daemon]
+) -> None:
+    """`serve`, and again with each config that the pages try, keep or undo."""
+
+    def is_outdated() -> bool:
+        return supervisor.config is not supervisor.running
+
+    def begin(standby: Standby) -> Daemon:
+        try:
+            daemon = start(supervisor.running, standby)
+        except Exception as error:
+            supervisor.did_not_start(explain(error, "Starting"))
+            raise
+        supervisor.restart = daemon.restart
+        if problem := daemon.outputs.faults.active.get("web"):  # Nobody could press Undo.
+            supervisor.did_not_start(problem)
+        if is_outdated():
+            daemon.restart()
+        return daemon
+
+    while True:
+        supervisor.running = supervisor.config
+        try:
+            serve(supervisor.running, Ending(stop, is_outdated), begin)
+        except Exception:
+            if not is_outdated():
+                raise
+        if stop.is_set() or not is_outdated():
+            return

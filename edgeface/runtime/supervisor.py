@@ -15,14 +15,15 @@ from typing import Any
 from edgeface.admin.settings import PASSWORDS, Edit
 from edgeface.config import Config
 from edgeface.config.file import MOST_BYTES, parse_config, read_text
-from edgeface.errors import ConflictError, EdgefaceError, explain
+from edgeface.errors import ConflictError, EdgefaceError
+from edgeface.system.files import sync
 
 TRIAL_S = 180
 
 log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class Trial:
     """Settings that run from memory, so that a crash or a power cut undoes them too."""
 
@@ -49,7 +50,8 @@ class Supervisor:
         self.undone: str | None = None  # Why the latest trial ended by itself.
         self.restart: Callable[[], None] = lambda: None  # Of the daemon that runs.
         self.lock = threading.RLock()
-        self.running = self._kept = config
+        self._kept = config
+        self.running = config  # That of the daemon that runs, or is starting.
         self._timer: threading.Timer | None = None
 
     @property
@@ -75,7 +77,7 @@ class Supervisor:
             config = self.override(parse_config(text, self.file))
             try:
                 for path, password in edit.files.items():
-                    _replace(path, password, 0o600)
+                    _replace(path, password)
                 check(config)
             except BaseException:
                 _delete(edit.files)
@@ -97,13 +99,12 @@ class Supervisor:
                 raise ConflictError("Those settings are no longer on trial. Nothing was saved.")
             if read_text(self.file, MOST_BYTES) != trial.saved_text:
                 raise ConflictError("The config file was edited meanwhile. Undo, and try again.")
-            path = self.file.resolve()
-            _replace(path, trial.text, path.stat().st_mode & 0o777)
+            _replace(self.file.resolve(), trial.text)
             config = self.override(parse_config(trial.text, self.file))
             stored = (config.data_dir / PASSWORDS).glob("*")
             ours = {*trial.passwords, *(p for p in stored if p.name in trial.saved_text)}
             _delete(path for path in ours if path.name not in trial.text)
-            self._kept = trial.config if config == trial.config else config
+            self._kept = trial.config if config == trial.config else config  # Then no restart.
             self._set(None)
         return trial
 
@@ -118,11 +119,11 @@ class Supervisor:
             log.warning("The new settings are undone. %s", why)
         return trial
 
-    def failed_to_start(self, config: Config, error: Exception) -> bool:
-        """True if a trial was to blame, which is undone."""
+    def did_not_start(self, problem: str) -> None:
+        """Undo the trial, if that is what was being started."""
         trial = self.trial
-        why = f"edgeface could not start with them: {explain(error, 'Starting')}"
-        return bool(trial and trial.config is config and self.undo(why, trial))
+        if trial and trial.config is self.running:
+            self.undo(f"edgeface could not start with them: {problem}", trial)
 
     def _set(self, trial: Trial | None, why: str | None = None) -> None:
         running = self.config
@@ -145,8 +146,8 @@ class Supervisor:
         return config.changed(journal=new.changed(**longest))
 
 
-def _replace(path: Path, text: str, mode: int) -> None:
-    """Whole or not at all, even through a power cut."""
+def _replace(path: Path, text: str) -> None:
+    """Whole or not at all, even through a power cut. A new file is private; an old one keeps its rights."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=path.parent) as folder:
@@ -154,9 +155,14 @@ def _replace(path: Path, text: str, mode: int) -> None:
             with partial.open("w", encoding="utf-8") as file:
                 file.write(text)
                 file.flush()
-                os.fchmod(file.fileno(), mode)
+                partial.chmod(0o600)
+                with contextlib.suppress(FileNotFoundError, PermissionError):
+                    before = path.stat()
+                    partial.chmod(before.st_mode & 0o777)
+                    os.chown(partial, before.st_uid, before.st_gid)
                 os.fsync(file.fileno())
             partial.replace(path)
+        sync(path.parent)
     except OSError as error:
         raise EdgefaceError(f"Cannot write {path}: {error.strerror}. Nothing was saved.") from error
 

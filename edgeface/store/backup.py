@@ -47,7 +47,7 @@ def write_backup(database: Database, out: IO[bytes], passphrase: str | None = No
     sealer = _cipher(passphrase, seed).encryptor() if passphrase else None
     with database.scratch() as folder:
         database.query("VACUUM INTO ?", str(folder / FILE_NAME))
-        _leave_out_learned_views(folder / FILE_NAME)
+        _leave_out_what_stays_here(folder / FILE_NAME)
         copy = (folder / FILE_NAME).open("rb")
     with copy:  # Already unlinked, so a kill leaves no second copy of anyone behind.
         out.write(header)
@@ -139,9 +139,10 @@ def _prepare_migration(copy: Path, database: Database) -> None:
             connection.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
 
 
-def _leave_out_learned_views(copy: Path) -> None:
-    """They stay on the door that saw them."""
+def _leave_out_what_stays_here(copy: Path) -> None:
+    """Learned views and the review list stay on the door that saw them."""
     with contextlib.closing(sqlite3.connect(copy, isolation_level=None)) as connection:
         for pragma in ("journal_mode = OFF", "secure_delete = ON", "foreign_keys = ON"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("DELETE FROM samples WHERE origin = 'learned'")
+        connection.execute("DELETE FROM pictures")

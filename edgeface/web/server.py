@@ -12,6 +12,7 @@ from flask import Flask
 from edgeface.config import WebConfig
 from edgeface.errors import EdgefaceError
 from edgeface.runtime.station import SharedParts, Station
+from edgeface.runtime.supervisor import Supervisor
 from edgeface.store.clock import Clock
 from edgeface.store.database import Database
 from edgeface.system.notify import is_unattended
@@ -26,7 +27,12 @@ log = logging.getLogger(__name__)
 
 
 @contextlib.contextmanager
-def serving(web: WebConfig, shared: SharedParts, stations: Mapping[str, Station]) -> Iterator[None]:
+def serving(
+    web: WebConfig,
+    shared: SharedParts,
+    stations: Mapping[str, Station],
+    supervisor: Supervisor | None,
+) -> Iterator[None]:
     with contextlib.ExitStack() as servers:
         config = shared.config
         # Two connections: a backup or an import must not keep anyone waiting at the kiosk.
@@ -35,7 +41,7 @@ def serving(web: WebConfig, shared: SharedParts, stations: Mapping[str, Station]
         )
         login, clock = Login(config, database), Clock(database, config.timezone)
         context = Context(
-            config, web, database, shared.models, shared.gallery, stations, login, clock
+            config, web, database, shared.models, shared.gallery, stations, login, clock, supervisor
         )
         app = create_app(context, dataclasses.replace(context, database=kiosks))
         for address in context.web.addresses:
