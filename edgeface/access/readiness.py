@@ -54,6 +54,16 @@ class Readiness:
         self._lacks = [name for name, is_there in present.items() if not is_there]
         self._counted: tuple[int, _Count] | None = None
 
+    @property
+    def warning(self) -> str | None:
+        """What is no fault until there is a member to keep out."""
+        if len(self._lacks) < len(_MENDING):
+            return None
+        return (
+            "This door can grant nobody: it has no SFace, keypad, kiosk or card reader. "
+            "Run: edgeface models install sface"
+        )
+
     def check(self) -> None:
         revision = self._database.revision()
         if self._counted is None or self._counted[0] != revision:

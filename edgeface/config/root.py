@@ -74,6 +74,9 @@ class Config(Section, frozen=True):
         pins = [pin for door in doors for pin in door.pins]
         if shared := {pin for pin in pins if pins.count(pin) > 1}:
             raise ConfigError(f"pin {min(shared)} is used by two doors")
+        devices = [device for door in doors for device in door.devices]
+        if twice := {device for device in devices if devices.count(device) > 1}:
+            raise ConfigError(f"{min(twice)} is used by two doors")
         if len({name.lower() for name in (self.device, *self.stations)}) <= len(self.stations):
             raise ConfigError("each station needs a name of its own, other than the device's")
         if (self.door and self.checkin) or any(

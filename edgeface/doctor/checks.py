@@ -9,15 +9,16 @@ from typing import Literal
 
 import cv2
 
-from edgeface.access.terminal import missing_proof
+from edgeface.access.readiness import Readiness
 from edgeface.admin.repair import find_damage
 from edgeface.capture.frame import Frame
 from edgeface.capture.sources import open_source
-from edgeface.config import Config
+from edgeface.config import Config, DoorConfig
 from edgeface.doctor import speed
 from edgeface.doctor.service import service_status
 from edgeface.errors import EdgefaceError
-from edgeface.faults import Faults
+from edgeface.faults import Faults, Part
+from edgeface.hardware.readers import Readers
 from edgeface.hardware.wiring import GpioWiring
 from edgeface.identity.recogniser import Models
 from edgeface.mqtt.broker import Broker
@@ -30,6 +31,7 @@ from edgeface.vision.hints import light_problem
 
 _CAMERA_PATIENCE_S = 8
 _EXPOSURE_SETTLES_S = 1.0
+_READERS_OPEN_S = 1.0
 _LEAST_FREE_BYTES = 50_000_000
 _SLOWEST_MS = 100
 
@@ -136,6 +138,8 @@ class Doctor:
             now, source = f"{clock.now():%Y-%m-%d %H:%M %Z}", clock.trusted_by()
         if source:
             return "ok", f"{now}, vouched for by {source}."
+        if problems := self._keeping_out("clock"):
+            return "failed", problems
         return "warning", (
             f"Nothing vouches for {now}, so time-limited access is denied. "
             "Switch on NTP, fit an RTC, or run: edgeface door confirm-clock"
@@ -173,11 +177,29 @@ class Doctor:
                 "skipped",
                 "There is no [door] section." if door is None else "The models do not load.",
             )
-        with self._open() as database:
-            problem = missing_proof(door, self._models.has_sface, bool(self._config.web), database)
+        problem = self._keeping_out("access") or self._reader_problem(door)
         if not problem and not door.liveness:
             return "warning", "A photo opens this door. Remove `liveness = false` from the config."
         return ("failed", problem) if problem else ("ok", "It can prove who is there.")
+
+    def _keeping_out(self, part: Part) -> str:
+        """What the daemon would report, at each station with a door."""
+        has_sface, problems = bool(self._models and self._models.has_sface), []
+        with self._open() as database:
+            for station in (each for each in self._config.each_station() if each.door):
+                faults = Faults(emit=None)
+                readiness = Readiness(station, database, has_sface, faults)
+                readiness.check()
+                if problem := faults.active.get(part) or (part == "access" and readiness.warning):
+                    problems.append(f"{station.device}: " * bool(self._config.stations) + problem)
+        return " ".join(problems)
+
+    def _reader_problem(self, door: DoorConfig) -> str | None:
+        if self._running is not None or not door.has_reader:
+            return (self._running or {}).get("reader")
+        with closing(Readers(door, lambda _: None, lambda _: None, self._faults)):
+            time.sleep(_READERS_OPEN_S)
+        return self._faults.active.get("reader")
 
     def _speed(self) -> _Result:
         if self._models is None:

@@ -1,9 +1,11 @@
 """Follows changes to people, makes missing templates, and does the daemon's other chores."""
 
+import logging
 import math
 import time
 from collections.abc import Mapping, Sequence
 
+from edgeface.access.readiness import Readiness
 from edgeface.admin.actor import DAEMON
 from edgeface.admin.service import Admin
 from edgeface.gallery.duplicates import Duplicates
@@ -14,6 +16,8 @@ from edgeface.system.worker import Worker
 
 _WATCH_EVERY_S = 0.5
 _TIDY_EVERY_S = 2.0
+
+log = logging.getLogger(__name__)
 
 
 class Upkeep:
@@ -27,6 +31,15 @@ class Upkeep:
         self._instances = instances
         admin = Admin(shared.config, shared.database, DAEMON)
         self._duplicates = Duplicates(admin, shared.models)
+        self._readiness = [
+            Readiness(station.config, shared.database, shared.models.has_sface, station.faults)
+            for station in stations
+            if station.config.door
+        ]
+        for readiness in self._readiness:
+            readiness.check()  # Now, so that a fault comes before the denials that it explains.
+            if readiness.warning:
+                log.warning("%s", readiness.warning)
         self._revision = -1
         self._tidy_at_s = -math.inf
         self._worker: Worker[None] = Worker("upkeep", self._work, shared.outputs.faults, "gallery")
@@ -37,6 +50,8 @@ class Upkeep:
             self._instances[station.name].note(station.faults.active)
         if time.monotonic() >= self._tidy_at_s:
             self._tidy_at_s = time.monotonic() + _TIDY_EVERY_S
+            for readiness in self._readiness:
+                readiness.check()
             memory.give_back()
         gallery = self._gallery
         gallery.refresh()

@@ -7,10 +7,8 @@ from importlib.metadata import version
 import msgspec
 from flask import request
 
-from edgeface.access.terminal import missing_proof
 from edgeface.errors import ConflictError
 from edgeface.faults import Part
-from edgeface.runtime.station import Station
 from edgeface.store.people import People
 from edgeface.web import requests
 from edgeface.web.context import Context
@@ -58,7 +56,7 @@ def health(context: Context) -> Health:
         device=station.name,
         stations=list(context.stations),
         version=VERSION,
-        faults=faults_of(context, station),
+        faults=station.faults.active,
         people=People(context.database).count(),
         matchers=[matcher.name for matcher in context.models.matchers],
         broker=config.mqtt.url is not None,
@@ -79,10 +77,3 @@ def confirm_clock(context: Context) -> Trust:
         )
     context.admin.confirm_clock()
     return Trust(context.clock.trusted_by())
-
-
-def faults_of(context: Context, station: Station) -> dict[Part, str]:
-    faults, door = station.faults.active, station.config.door
-    if door and (problem := missing_proof(door, context.models.has_sface, True, context.database)):
-        faults.setdefault("door", problem)
-    return faults

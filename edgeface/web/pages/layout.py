@@ -9,7 +9,6 @@ from flask import Flask, Response, g, render_template, request, send_from_direct
 from edgeface.access.policy import Mode, mode_of
 from edgeface.store.doors import Doors
 from edgeface.web.api.settings import trial_of
-from edgeface.web.api.system import faults_of
 from edgeface.web.context import Context
 from edgeface.web.pages.menu import MENU
 from edgeface.web.pages.wording import FILTERS, day
@@ -71,7 +70,7 @@ def address(path: str | None = None, **changes: object) -> str:
 def _notices(context: Context) -> dict[str, object]:
     """What every page tells at its top."""
     doors = [door for door in Doors(context.database).all() if door.purpose != "camera"]
-    faults = [each for s in context.stations.values() for each in faults_of(context, s).items()]
+    faults = [each for s in context.stations.values() for each in s.faults.active.items()]
     modes = {mode: [door.name for door in doors if mode_of(door) == mode] for mode in Mode}
     supervisor = context.supervisor if may_do_everything() else None
     return {

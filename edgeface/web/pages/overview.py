@@ -57,7 +57,7 @@ def device(context: Context) -> str:
     return render_template(
         "system.html",
         health=system.health(context),
-        faults={name: system.faults_of(context, each) for name, each in context.stations.items()},
+        faults={name: each.faults.active for name, each in context.stations.items()},
         now=context.clock.now().replace(second=0, microsecond=0),
     )
 
@@ -65,7 +65,7 @@ def device(context: Context) -> str:
 def _door(context: Context, door: doors.DoorJson) -> _Door:
     latest = next(iter(log.events(context, log.EventQuery(limit=1, device=door.name)).events), None)
     if station := context.stations.get(door.station or ""):
-        faults = {str(part): text for part, text in system.faults_of(context, station).items()}
+        faults = {str(part): text for part, text in station.faults.active.items()}
         return _Door(door, station, _in_view(context, station), faults, latest)
     return _Door(door, None, "", {}, latest)
 
