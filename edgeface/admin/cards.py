@@ -1,5 +1,6 @@
 """Reads a card at a door for an administrator, who then decides whose it is."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -12,7 +13,9 @@ from edgeface.system.instance import running_faults
 PATIENCE_S = 30
 
 
-def next_card(station: Config, patience_s: float = PATIENCE_S) -> str:
+def next_card(
+    station: Config, patience_s: float = PATIENCE_S, on_ready: Callable[[], object] = lambda: None
+) -> str:
     """The number of the next card at that station's readers, whether or not its daemon runs.
 
     It may be a passer-by's. Have it confirmed before giving it to anyone.
@@ -27,6 +30,7 @@ def next_card(station: Config, patience_s: float = PATIENCE_S) -> str:
 
             readers = Readers(station.door, partial(tell_listener, station), lambda _: None, faults)
             parts.callback(readers.close)
+        on_ready()
         if card := listener.next_card(patience_s):
             return card
     problem = faults.active.get("reader") or (running_faults(station) or {}).get("reader", "")

@@ -160,7 +160,8 @@ class _Roster:
     def _check_newcomer(self, values: dict[str, Any]) -> None:
         outer, name = values.get("external_id"), values.get("name")
         if outer and (self._update_only or name is None):
-            raise NotFoundError(f"Nobody has the external id {outer}.")
+            nameless = "" if name else ", and the row has no name for a newcomer"
+            raise NotFoundError(f"Nobody has the external id {outer}{nameless}.")
         if self._update_only:
             self._people.get(values["name"])  # Raises, naming the nearest.
 
@@ -277,4 +278,4 @@ def _whole(cell: str) -> str:
 
 
 def _loosely(external_id: str) -> str:
-    return external_id.casefold().lstrip("0")
+    return re.sub(r"[\s,.]", "", external_id.casefold()).lstrip("0")

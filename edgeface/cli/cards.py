@@ -54,9 +54,8 @@ def pair_reader(args: Namespace) -> int:
 
 
 def _read(station: Config) -> str:
-    if station.door and station.door.has_reader:
-        console.complain(f"Present the card at {station.device}, within {PATIENCE_S} s.")
-    return next_card(station)
+    prompt = f"Present the card at {station.device}, within {PATIENCE_S} s."
+    return next_card(station, on_ready=lambda: console.complain(prompt))
 
 
 def _station(config: Config, name: str | None) -> Config:

@@ -21,6 +21,7 @@ class OsdpPanel:
     """Sends cards through the secure channel, at once or never."""
 
     def __init__(self, config: OsdpPanelConfig, faults: Faults) -> None:
+        self.card_bits = config.card_bits
         self._faults = faults
         self._line = Line(config)
         self._is_sent = False
