@@ -20,7 +20,8 @@ from tools.measure import strangers
 from tools.papers.trials import Trials
 
 MATCHERS = ("mlpg", "sface")
-MARGIN = 0.1  # In standard deviations of the worst set's scores.
+# In standard deviations of the worst set's scores. MLPG suffers more from light that no set has.
+MARGINS = {"mlpg": 0.4, "sface": 0.1}
 TIE_MARGIN = 0.05
 _PUBLISHED_MARGIN = 0.5
 _CLUSTERS = 256
@@ -53,7 +54,7 @@ def worst_of(
 
     def curve(size: int, *kinds: str) -> Curve:
         found = [of[size, kind] for of in tails.values() for kind in kinds if (size, kind) in of]
-        return tuple((r, round(max(t.at(r, MARGIN) for t in found), 4)) for r in RATES)
+        return tuple((r, round(max(t.at(r, MARGINS[matcher]) for t in found), 4)) for r in RATES)
 
     galleries = tuple(
         GalleryCurves(

@@ -59,7 +59,7 @@ def naming_rows(
     for has_sface, calibrations in with_and_without_sface(both):
         found = [trial(faces, size, calibrations, rounds, *condition) for condition in CONDITIONS]
         named = (
-            " / ".join(f"{c[True, kind][1] / c[True, kind][0]:.0%}" for kind in ("photo", "visit"))
+            " / ".join(f"{c[True, kind][1] / c[True, kind][0]:.1%}" for kind in ("photo", "visit"))
             for c in found
         )
         wrong = (
@@ -76,7 +76,7 @@ def _worst(counts: list[np.ndarray]) -> str:
 
 def naming(args: Namespace, shipped: Calibrations) -> None:
     rows: list[list[object]] = []
-    for name, sizes in (("lfw", {5: 2, 100: 4, 1000: 3}), ("faces94", {1: 40, 5: 40, 50: 60})):
+    for name, sizes in (("lfw", {5: 3, 100: 4, 1000: 3}), ("faces94", {1: 40, 5: 40, 50: 60})):
         faces = face_sets.load(args, name).half(for_calibration=False).usable()
         for size, rounds in sizes.items():
             rows += naming_rows(name, faces, size, shipped, rounds)
