@@ -1,6 +1,7 @@
 """Tells a turning head from a moving picture of one, by the parallax of the nose.
 
 A sheet, however it is moved or bent, keeps one straight line through the nose; a head keeps none.
+And a sheet that is flexed as it moves bulges all over, where a head bulges at the nose.
 The landmarks' yaw only says when to measure. It is no evidence: the model imagines depth in a photo.
 """
 
@@ -30,8 +31,12 @@ _OUTER = np.array(
 # A point just above the nose's tip, then the two ends of each of eight lines through it.
 _ANGLES = np.arange(16) * np.pi / 8
 _LINES = np.append(0, 0.43 * np.cos(_ANGLES) + 0.68j * np.sin(_ANGLES)) - 0.08j
+_ROUND_THE_NOSE = 0.35 * np.cos(_ANGLES) + 0.5j * np.sin(_ANGLES) - 0.08j
 
-THRESHOLD = 0.024  # In spans.
+_LEAST_BULGE, _LEAST_BUMP = (
+    0.019,
+    0.02,
+)  # In spans: of the flattest line, and of the nose by itself.
 _STEP_DEG = 2.0
 _LEAST_TURN_DEG = 5.0
 _MOST_STEPS = 11
@@ -107,28 +112,35 @@ class Parallax(Generic[S]):
         if swings.sum() < _LEAST_TURN_DEG or swings.sum() - swings.max() < _LEAST_REST_DEG:
             return None
         steps = np.array([view.bulges_since(before) for before, view in pairwise(views)]) * side
-        lines, sizes = steps.sum(axis=0), steps.mean(axis=1)
+        lines, bump, sizes = steps[:, :8].sum(axis=0), steps[:, 8].sum(), steps[:, :8].mean(axis=1)
         # Neighbouring lines are averaged, since the least of eight noisy values is mostly noise.
         flattest = (lines + np.roll(lines, 1)).min() / 2
-        if flattest < THRESHOLD or sizes.sum() - sizes.max() < _LEAST_REST:
+        if flattest < _LEAST_BULGE or bump < _LEAST_BUMP or sizes.sum() - sizes.max() < _LEAST_REST:
             return None
         return Turn(side, [view.sighting for view in views])
 
 
 def _bulges(before: Picture, after: Picture, nose: complex) -> Floats:
-    """How far the middle of each line went sideways against its ends, beyond a flat face's motion."""
+    """How far the nose went sideways, in spans: against each line's ends, then against a bent sheet."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(0)
     flow.setGradientDescentIterations(6)
     shifts = cv2.blur(flow.calc(before, after, None), (5, 5))  # type: ignore[call-overload]
-    start = _pairs(np.append(_MIDDLE + _OUTER * _SPAN_PX, nose + _LINES * _SPAN_PX))
+    nose = (nose - _MIDDLE) / _SPAN_PX
+    points = np.concatenate([_OUTER, nose + _LINES, nose + _ROUND_THE_NOSE])
+    outer, lines, ring = np.split(np.arange(len(points)), np.cumsum([len(_OUTER), len(_LINES)]))
+    start = _pairs(_MIDDLE + points * _SPAN_PX)
     end = start + cv2.remap(shifts, start, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    outer, lines = np.s_[:, : len(_OUTER)], np.s_[:, len(_OUTER) :]
-    flatten = cv2.findHomography(end[outer], start[outer])[0]
+    flatten = cv2.findHomography(end[:, outer], start[:, outer])[0]
     if flatten is None:
-        return np.zeros(8, np.float32)
-    across = (cv2.perspectiveTransform(end[lines], flatten) - start[lines])[0, :, 0]
-    return np.asarray((across[0] - (across[1:9] + across[9:]) / 2) / _SPAN_PX, np.float32)
+        return np.zeros(9, np.float32)
+    off_flat = (cv2.perspectiveTransform(end, flatten) - start)[0, :, 0] / _SPAN_PX
+    x, y = points.real, points.imag
+    terms = np.column_stack([np.ones(len(x)), x, y, x * x, x * y, y * y])
+    off_bent = off_flat - terms @ np.linalg.lstsq(terms[outer], off_flat[outer], rcond=None)[0]
+    middle, ends = lines[0], lines[1:].reshape(2, 8)
+    bulges = off_flat[middle] - off_flat[ends].mean(axis=0)
+    return np.append(bulges, off_bent[middle] - off_bent[ring].mean()).astype(np.float32)
 
 
 def _pairs(points: Points) -> Floats:

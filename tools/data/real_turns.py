@@ -25,8 +25,8 @@ class RealTurn:
     person: str
     fps: float
     pictures: list[Picture]
-    degrees: float  # Positive is to the picture's right.
-    portrait: Picture  # The most frontal frame of the whole clip, to enrol.
+    yaws: Floats  # Up to the furthest point. Positive is to the picture's right.
+    portraits: list[Picture]  # Five frontal frames from across the whole clip, to enrol.
 
 
 def real_turns(data: Path, work: Path, part: str) -> Iterator[RealTurn]:
@@ -35,12 +35,15 @@ def real_turns(data: Path, work: Path, part: str) -> Iterator[RealTurn]:
         labels = np.array([frame or [np.nan] * 4 for frame in clip["frames"]])
         yaws, fps = labels[:, 0], clip["fps"]
         pictures = _framed(data / file, len(labels), *np.nanmedian(labels[:, 1:], axis=0))
-        portrait = pictures[int(np.nanargmin(np.abs(yaws)))]
+        fifths = np.array_split(np.arange(len(yaws)), 5)
+        aside = np.nan_to_num(np.abs(yaws), nan=90)
+        portraits = [pictures[fifth[aside[fifth].argmin()]] for fifth in fifths]
         for way in (1, -1):
             for start, peak in _turns(yaws[::way], fps):
                 shown = pictures[::way][start : peak + 1 + round(_HOLD_S * fps)]
-                degrees = yaws[::way][peak] - yaws[::way][start]
-                yield RealTurn(Path(file).stem, fps, shown, float(degrees), portrait)
+                yield RealTurn(
+                    Path(file).stem, fps, shown, yaws[::way][start : peak + 1], portraits
+                )
 
 
 def _turns(yaws: Floats, fps: float) -> Iterator[tuple[int, int]]:
