@@ -1,183 +1,387 @@
-"""Takes each member's visit to exactly one `granted` or `denied`."""
+"""Takes one person at a time from their first credential to a `granted` or a `denied`."""
 
-import secrets
-import threading
-from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+import math
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
 
-from edgeface.access.backoff import Backoff
-from edgeface.access.challenge import Challenge, Direction
+from edgeface.access.attempt import Attempt, Grant
+from edgeface.access.attention import Attention, is_near, is_same_spot
+from edgeface.access.backoff import Backoff, Pause
+from edgeface.access.challenge import Challenge
+from edgeface.access.cues import Plan
+from edgeface.access.pad import FORGET_S, PIN_TRIES, Pad
 from edgeface.access.policy import Credential
+from edgeface.access.prompt import Prompt, Step
 from edgeface.access.reasons import Reason
 from edgeface.access.rules import Rules
+from edgeface.access.stays import MOST_TRIES, Stays
 from edgeface.events import Emit
-from edgeface.identity.index import Match
+from edgeface.hardware.keypad import Key
 from edgeface.identity.visits import Visit
-from edgeface.passwords import check_secret
+from edgeface.store.doors import Way
 
-PIN_TRIES = 3
-PIN_TIME_S = 20.0
-_A_REAL_TRY_S = 0.5
-_DIRECTIONS: tuple[Direction, ...] = ("left", "right")
+FACE, CARD, NUMBER, PIN = Credential.FACE, Credential.CARD, Credential.NUMBER, Credential.PIN
+
+_FACING_DEG = 35
+_BLIND_S = 0.6  # With no new picture for this long, nobody can be judged.
+_A_REAL_TRY_S = 1.0
+_RIVAL_S = 1.0
+_A_STRANGER_STOOD_S = 2.0
+_SLOWER, _SLOWEST = 1.5, 2.25
+# A result is shown at least this long, and this long if nobody else wants the door.
+_LEAST_RESULT_S, _RESULT_S = 1.5, 5.0
 
 
-@dataclass(eq=False)
-class Attempt:
-    visit: Visit
-    person_id: str
-    challenge: Challenge
-    pin_hash: str | None = None  # Set once the face is proved, if a PIN is still owed.
-    pin_deadline_s: float = 0.0
-    pins_entered: int = 0
-    wrong_pins: int = 0
-    answers: deque[bool] = field(default_factory=deque)
-    outcome: str | None = None  # "granted", or the reason for the denial.
+@dataclass(frozen=True)
+class Means:
+    """What attempts need of the terminal."""
 
-    @property
-    def awaits_pin(self) -> bool:
-        return self.outcome is None and self.pin_hash is not None
+    # From the person's id, the time, a plan of cues and its pace.
+    new_challenge: Callable[[str, float, Plan | None, float], Challenge]
+    needs_cues: bool
+    draw_plan: Callable[[], Plan | None]  # None if there is no way to cue.
+    check_pin: Callable[[str, str | None], Future[bool]]  # As slow without a hash as with one.
+    admit: Callable[[Grant, float], Reason | None]
+    signal_refusal: Callable[[], None]
+    emit: Emit
+
+
+@dataclass(frozen=True)
+class _Result:
+    prompt: Prompt
+    visit: Visit | None
+    at_s: float
+    wait_s: float
 
 
 class Access:
-    def __init__(
-        self,
-        rules: Rules,
-        new_challenge: Callable[[str, float, Direction | None], Challenge],
-        unlock: Callable[[float], bool],
-        emit: Emit,
-    ) -> None:
-        self.has_display: Callable[[], bool] = lambda: False
-        self.attempts: dict[str, Attempt] = {}  # By visit. Replaced, so other threads may read it.
-        self._rules = rules
-        self._new_challenge = new_challenge
-        self._unlock = unlock
-        self._emit = emit
+    """The attempts at one door. It belongs to the station's thread."""
+
+    def __init__(self, rules: Rules, means: Means) -> None:
+        self.attention = Attention()
+        self.ways: Collection[Way] = ()  # Those worth offering. The terminal keeps it fresh.
+        self._rules, self._means = rules, means
+        self._stays = Stays()
         self._backoff = Backoff()
-        self._strangers: set[str] = set()
-        self._pin_lock = threading.Lock()
-        self._now_s = 0.0
+        self._strangers = Pause(10, within_s=60, pause_s=20)
+        self._cards = Pause(10, within_s=60, pause_s=20)
+        self._numbers = Pause(10, within_s=300, pause_s=60)
+        self._attempt: Attempt | None = None
+        self._result: _Result | None = None
+        self._now_s = self._saw_s = 0.0
 
     @property
-    def is_prompting(self) -> bool:
-        return any(a.outcome is None and not a.awaits_pin for a in self.attempts.values())
+    def due_s(self) -> float:
+        """When it needs a frame, if sooner than usual."""
+        challenge = self._attempt.challenge if self._attempt else None
+        return challenge.due_s if challenge else math.inf
 
     @property
-    def awaiting_pin(self) -> Attempt | None:
-        return next((attempt for attempt in self.attempts.values() if attempt.awaits_pin), None)
-
-    def step(self, visits: Sequence[Visit], now_s: float) -> None:
-        self._now_s = now_s
-        for visit in visits:
-            if visit.person:
-                attempt = self.attempts.get(visit.id) or self._begin(visit, visit.person)
-                if attempt.awaits_pin:
-                    self._take_pins(attempt)
-                elif attempt.outcome is None:
-                    self._challenge(attempt)
-            else:
-                self._count_stranger(visit)
-
-    def leaving(self, visit: Visit) -> None:
-        if visit.person:
-            attempt = self.attempts.get(visit.id) or self._begin(visit, visit.person)
-            if attempt.awaits_pin:
-                self._deny(attempt, Reason.NO_PIN)
-            elif attempt.outcome is None and attempt.challenge.needs_turn:
-                is_a_try = visit.seen_s - attempt.challenge.began_s >= _A_REAL_TRY_S
-                self._deny(attempt, Reason.NOT_LIVE, counts=is_a_try)
-            elif attempt.outcome is None:
-                self._deny(attempt, Reason.NOT_CERTAIN)
-            self.attempts = {key: other for key, other in self.attempts.items() if key != visit.id}
-        else:
-            self._count_stranger(visit)
-        self._strangers.discard(visit.id)
-
-    def enter_pin(self, pin: str) -> bool:
-        """From any thread, which pays for the slow hash. False if no PIN is being asked for."""
-        with self._pin_lock:
-            attempt = self.awaiting_pin
-            if attempt is None or attempt.pin_hash is None or attempt.pins_entered == PIN_TRIES:
-                return False
-            attempt.pins_entered += 1
-            attempt.answers.append(check_secret(pin, attempt.pin_hash))
-        return True
-
-    def _count_stranger(self, visit: Visit) -> None:
-        if visit.verdict and visit.evidence.attempts and visit.id not in self._strangers:
-            self._strangers.add(visit.id)
-            self._backoff.saw_stranger(self._now_s)
-
-    def _begin(self, visit: Visit, person_id: str) -> Attempt:
-        direction = secrets.choice(_DIRECTIONS) if self.has_display() else None
-        attempt = Attempt(visit, person_id, self._new_challenge(person_id, self._now_s, direction))
-        self.attempts = self.attempts | {visit.id: attempt}
-        if reason := self._refusal(person_id):
-            self._deny(attempt, reason)
-        return attempt
-
-    def _refusal(self, person_id: str) -> Reason | None:
-        """Why their face cannot lead to a grant now."""
-        decision = self._rules.decide(person_id, {Credential.FACE})
-        if decision.is_denied:
-            return decision.reason
-        return Reason.TOO_MANY_FAILURES if self._backoff.blocks(person_id, self._now_s) else None
-
-    def _pin_hash(self, attempt: Attempt) -> str | None:
-        person = self._rules.people.with_id(attempt.person_id)
-        return person.pin_hash if person else None
-
-    def _challenge(self, attempt: Attempt) -> None:
-        challenge = attempt.challenge
-        challenge.step(attempt.visit, self._now_s)
-        if challenge.failure:
-            self._deny(attempt, challenge.failure, counts=True)
-        elif challenge.proof:
-            wanted = self._rules.decide(attempt.person_id, {Credential.FACE}).wanted
-            if Credential.PIN in wanted:
-                attempt.pin_deadline_s, attempt.visit.is_held = self._now_s + PIN_TIME_S, True
-                attempt.pin_hash = self._pin_hash(attempt)
-            else:
-                self._grant(attempt, challenge.proof, {Credential.FACE})
-
-    def _take_pins(self, attempt: Attempt) -> None:
-        while attempt.answers and attempt.outcome is None:
-            is_right = attempt.answers.popleft() and attempt.pin_hash == self._pin_hash(attempt)
-            if is_right and attempt.challenge.proof:
-                self._grant(attempt, attempt.challenge.proof, {Credential.FACE, Credential.PIN})
-                return
-            attempt.wrong_pins += 1
-            self._backoff.failed(attempt.person_id, self._now_s)
-            if attempt.wrong_pins == PIN_TRIES or self._backoff.blocks(
-                attempt.person_id, self._now_s
-            ):
-                self._deny(attempt, Reason.WRONG_PIN)
-        if attempt.outcome is None and self._now_s > attempt.pin_deadline_s:
-            self._deny(attempt, Reason.WRONG_PIN if attempt.wrong_pins else Reason.NO_PIN)
-
-    def _grant(self, attempt: Attempt, proof: Match, shown: set[Credential]) -> None:
-        # The rules are asked again: a suspension may have come during the attempt.
-        decision = self._rules.decide(attempt.person_id, shown)
-        reason = self._refusal(attempt.person_id)
-        if reason or not decision.is_granted:
-            self._deny(attempt, reason or decision.reason or Reason.NOT_ACCEPTED)
-            return
-        if not self._unlock(self._now_s):
-            self._deny(attempt, Reason.RELAY_FAULT)
-            return
-        attempt.outcome, attempt.visit.is_held = "granted", False
-        self._backoff.succeeded(attempt.person_id)
-        self._emit(
-            "granted",
-            visit=attempt.visit.id,
-            person=attempt.person_id,
-            score=round(proof.score, 3),
-            matcher=proof.matcher,
-            reason=decision.reason,
+    def prompt(self) -> Prompt:
+        if self._attempt:
+            return self._attempt.prompt(self._now_s)
+        front, result = self.attention.visit, self._result
+        next_try_s = self._stays.of(front).next_try_s if front and front.person else -math.inf
+        if result is None:
+            return Prompt(can_retry=next_try_s == math.inf)
+        is_theirs = front is not None and front is result.visit
+        return replace(
+            result.prompt,
+            # A name is shown only to the face that earned it.
+            person=None if self._has_rival(result.visit) else result.prompt.person,
+            seconds_left=max(math.ceil(result.at_s + result.wait_s - self._now_s), 0) or None,
+            will_retry=is_theirs and next_try_s < math.inf,
+            can_retry=is_theirs and next_try_s == math.inf,
         )
 
-    def _deny(self, attempt: Attempt, reason: str, counts: bool = False) -> None:
-        attempt.outcome, attempt.visit.is_held = reason, False
-        if counts:
-            self._backoff.failed(attempt.person_id, self._now_s)
-        self._emit("denied", visit=attempt.visit.id, person=attempt.person_id, reason=reason)
+    def step(self, visits: Sequence[Visit], now_s: float, is_new_picture: bool = True) -> None:
+        was_blind, self._now_s = now_s - self._saw_s > _BLIND_S, now_s
+        self._saw_s = now_s if is_new_picture else self._saw_s
+        self.attention.find_scenery(visits, now_s, is_new_picture)
+        front = self.attention.step(visits, now_s, self._is_waiting)
+        self._stays.step([visit for visit in visits if visit not in self.attention.scenery], now_s)
+        if (attempt := self._attempt) and attempt.challenge:
+            if was_blind or front is not attempt.visit:
+                self._lose_face(attempt)
+            elif is_new_picture:
+                self._challenge(attempt, attempt.challenge)
+        elif attempt:
+            self._await_answer(attempt, front if is_new_picture else None)
+        if self._attempt is None:
+            self._clear_result(front)
+            if front and is_new_picture:
+                self._greet(front)
+
+    def leaving(self, visit: Visit) -> None:
+        attempt = self._attempt
+        if attempt is None or attempt.visit is not visit:
+            return
+        is_blind = self._now_s - self._saw_s > _BLIND_S
+        if attempt.challenge is None:
+            self._abandon(attempt)
+        elif is_blind or visit.seen_s - attempt.asked_s < _A_REAL_TRY_S:
+            self._lose_face(attempt)
+        else:
+            needs_turn = attempt.challenge.needs_turn
+            self._abandon(attempt, Reason.NOT_LIVE if needs_turn else Reason.NOT_CERTAIN)
+
+    def present_card(self, number: str, now_s: float) -> None:
+        self._now_s = now_s
+        holders = self._rules.people.holding("card", number)
+        person = holders[0].id if len(holders) == 1 else None
+        attempt, wait_s = self._attempt, self._cards.wait_s(now_s)
+        if attempt and attempt.person == person and CARD in attempt.shown:
+            return  # A reader repeats a card that is held to it.
+        if not (attempt and attempt.person == person and FACE in attempt.shown):
+            attempt = self._begin(person)
+        attempt.shown.add(CARD)
+        if wait_s:  # Whatever the card, or the pause would tell a right guess from a wrong one.
+            self._deny(attempt, Reason.TOO_MANY_FAILURES, wait_s, is_named=False)
+        elif person is None:
+            self._cards.failed(now_s)
+            self._deny(attempt, Reason.UNKNOWN_CARD)
+        else:
+            self._decide(attempt)
+
+    def press(self, key: Key, now_s: float, round: str = "") -> None:
+        """A screen says which `round` it showed; a keypad cannot."""
+        self._now_s = now_s
+        attempt, front = self._attempt, self.attention.visit
+        if round and round != self.prompt.round:
+            return
+        if attempt and key == "cancel":
+            self._abandon(attempt, Reason.CANCELLED)
+            if attempt.visit:
+                self._stays.answered(attempt.visit)
+        elif attempt and attempt.pad:
+            self._type(attempt, attempt.pad, key)
+        elif (key == "number" or key.isdigit()) and "number+pin" in self.ways:
+            attempt = self._begin(None)
+            attempt.shown, attempt.pad = {NUMBER}, Pad(now_s)
+            attempt.pad.press(key, now_s)
+        elif key in ("retry", "enter") and front and self.prompt.can_retry:
+            self._stays.restart(front)
+            self._result = None
+
+    def _is_waiting(self, visit: Visit) -> bool:
+        if attempt := self._attempt:
+            is_theirs = attempt.visit is None and visit.person and visit.person == attempt.person
+            return visit is attempt.visit or bool(is_theirs)
+        if not (visit.person and any("face" in way for way in self.ways)):
+            return False
+        stay = self._stays.of(visit)
+        # Whoever is about to try again keeps their turn; whoever must wait longer does not.
+        return stay.next_try_s <= self._now_s + _LEAST_RESULT_S
+
+    def _has_rival(self, owner: Visit | None) -> bool:
+        front = self.attention.visit
+        return bool(owner and front and front is not owner and self.attention.rivals(front, owner))
+
+    def _greet(self, visit: Visit) -> None:
+        """Begin with the face in front, if it is waiting and at the door."""
+        stay, now_s = self._stays.of(visit), self._now_s
+        if not _is_facing(visit):
+            return
+        has_stood = now_s - self.attention.since_s >= _A_STRANGER_STOOD_S
+        if visit.verdict and not visit.person and has_stood and not stay.tries:
+            stay.tries = 1
+            self._strangers.failed(now_s)
+        is_free = self._result is None or now_s - self._result.at_s >= _LEAST_RESULT_S
+        if is_free and self._is_waiting(visit) and now_s >= stay.next_try_s:
+            self._ask_for_face(self._begin(visit.person), visit)
+
+    def _begin(self, person_id: str | None) -> Attempt:
+        if self._attempt:
+            self._abandon(self._attempt)
+        self._attempt, self._result = Attempt(person_id, self._now_s), None
+        return self._attempt
+
+    def _ask_for_face(self, attempt: Attempt, visit: Visit) -> None:
+        now_s, key = self._now_s, f"face {attempt.person}"
+        attempt.visit, attempt.asked_s, attempt.first_face = visit, now_s, visit.probe.face
+        decision = self._rules.decide(attempt.person, attempt.shown | {FACE})
+        is_alone = decision.reason == Reason.FACE
+        needs_cues = is_alone and self._means.needs_cues
+        plan = self._means.draw_plan() if needs_cues else None
+        wait_s = max(self._backoff.wait_s(key, now_s), self._strangers.wait_s(now_s) * is_alone)
+        if decision.is_denied and decision.reason:
+            self._deny(attempt, decision.reason)
+        elif needs_cues and plan is None:
+            self._deny(attempt, Reason.NO_CUE)
+        elif wait_s:
+            self._deny(attempt, Reason.TOO_MANY_FAILURES, wait_s)
+        elif attempt.person:
+            pace = min(_SLOWER ** min(self._backoff.failures(key, now_s), 9), _SLOWEST)
+            attempt.challenge = self._means.new_challenge(attempt.person, now_s, plan, pace)
+            self._challenge(attempt, attempt.challenge)
+
+    def _challenge(self, attempt: Attempt, challenge: Challenge) -> None:
+        visit = attempt.visit
+        assert visit and attempt.first_face
+        challenge.step(visit.probe if visit.track is not None else None, self._now_s)
+        attempt.has_moved |= not is_same_spot(visit.probe.face, attempt.first_face)
+        if challenge.failure:
+            self._backoff.failed(f"face {attempt.person}", self._now_s)
+            self._deny(attempt, challenge.failure)
+        elif challenge.proof:
+            attempt.proof, attempt.was_cued = challenge.proof, challenge.plan is not None
+            attempt.challenge = None
+            attempt.shown.add(FACE)
+            self._decide(attempt)
+
+    def _lose_face(self, attempt: Attempt) -> None:
+        """Through no fault of theirs, so nothing is said or counted. A card still stands."""
+        attempt.challenge = attempt.visit = None
+        if not attempt.shown:
+            self._attempt = None
+
+    def _decide(self, attempt: Attempt) -> None:
+        """The rules are asked at every step: a suspension may have come during the attempt."""
+        decision, now_s = self._rules.decide(attempt.person, attempt.shown), self._now_s
+        if decision.reason == Reason.FACE and self._means.needs_cues and not attempt.was_cued:
+            self._end(attempt)  # Their PIN was removed meanwhile, so they start again, with cues.
+        elif decision.is_granted and decision.reason:
+            self._grant(attempt, decision.reason)
+        elif decision.reason:
+            self._deny(attempt, decision.reason)
+        elif PIN in decision.wanted and (wait_s := self._backoff.wait_s(attempt.pin_key, now_s)):
+            self._deny(attempt, Reason.TOO_MANY_FAILURES, wait_s)
+        else:
+            attempt.want(decision.wanted, now_s)
+
+    def _await_answer(self, attempt: Attempt, front: Visit | None) -> None:
+        now_s, pad = self._now_s, attempt.pad
+        if self._has_rival(attempt.visit):
+            # It may be the owner looking up again, so a face with no verdict gets a moment.
+            if (front and front.verdict) or now_s - self.attention.since_s >= _RIVAL_S:
+                self._abandon(attempt)
+            return
+        is_theirs = front is not None and front.person == attempt.person
+        is_next = front and front.person and not is_theirs and _is_facing(front)
+        if pad and pad.checks:
+            self._take_checks(attempt, pad)
+        elif now_s > attempt.deadline_s:
+            self._abandon(attempt, is_told=True)
+        elif is_next and attempt.visit is None and now_s - attempt.touched_s > FORGET_S:
+            self._abandon(attempt)
+        elif pad:
+            pad.forget_if_left(now_s, attempt.is_owner_in_view)
+        elif FACE in attempt.wanted and front and is_theirs and _is_facing(front):
+            self._ask_for_face(attempt, front)
+
+    def _type(self, attempt: Attempt, pad: Pad, key: Key) -> None:
+        if self._has_rival(attempt.visit):
+            return
+        pad.forget_if_left(self._now_s, attempt.is_owner_in_view)
+        entered = pad.press(key, self._now_s)
+        if entered and attempt.awaits_number:
+            self._take_number(attempt, entered)
+        elif entered and pad.wrong_pins + len(pad.checks) < PIN_TRIES:
+            stored = self._pin_hash(attempt)
+            pad.checks.append((stored, self._means.check_pin(entered, stored)))
+
+    def _take_number(self, attempt: Attempt, number: str) -> None:
+        """Any number is asked for its PIN, so that the pad does not tell which ones exist."""
+        holders = self._rules.people.holding("number", number)
+        attempt.number, attempt.person = number, holders[0].id if len(holders) == 1 else None
+        now_s = self._now_s
+        if wait_s := max(self._numbers.wait_s(now_s), self._backoff.wait_s(attempt.pin_key, now_s)):
+            self._deny(attempt, Reason.TOO_MANY_FAILURES, wait_s)
+
+    def _pin_hash(self, attempt: Attempt) -> str | None:
+        person = self._rules.people.with_id(attempt.person) if attempt.person else None
+        return person.pin_hash if person else None
+
+    def _take_checks(self, attempt: Attempt, pad: Pad) -> None:
+        while self._attempt is attempt and pad.checks and pad.checks[0][1].done():
+            stored, check = pad.checks.popleft()
+            if check.result() and stored and stored == self._pin_hash(attempt):
+                pad.checks.clear()
+                self._backoff.succeeded(attempt.pin_key)
+                attempt.shown.add(PIN)
+                self._decide(attempt)
+                return
+            pad.wrong_pins += 1
+            self._count_wrong_pin(attempt)
+            wait_s = self._backoff.wait_s(attempt.pin_key, self._now_s)
+            if pad.wrong_pins == PIN_TRIES or wait_s:
+                self._deny(attempt, Reason.WRONG_PIN, wait_s)
+
+    def _count_wrong_pin(self, attempt: Attempt) -> None:
+        self._backoff.failed(attempt.pin_key, self._now_s)
+        if attempt.number:
+            self._numbers.failed(self._now_s)
+
+    def _grant(self, attempt: Attempt, reason: Reason) -> None:
+        assert attempt.person
+        grant = Grant(attempt.person, attempt.visit_id, reason, attempt.proof)
+        if refusal := self._means.admit(grant, self._now_s):
+            self._deny(attempt, refusal)
+            return
+        self._backoff.succeeded(f"face {attempt.person}")
+        if not attempt.is_owner_in_view:
+            self._stays.came_in_unseen(attempt.person, self._now_s)
+        self._show(attempt, Prompt(Step.GRANTED, attempt.round, attempt.person, reason))
+
+    def _deny(
+        self, attempt: Attempt, reason: Reason, wait_s: float = 0.0, is_named: bool = True
+    ) -> None:
+        self._means.emit("denied", visit=attempt.visit_id, person=attempt.person, reason=reason)
+        self._means.signal_refusal()
+        person = attempt.shown_person if is_named else None
+        self._show(attempt, Prompt(Step.DENIED, attempt.round, person, reason), wait_s)
+        if attempt.visit and FACE not in attempt.shown:
+            self._allow_retry(attempt, attempt.visit, reason, wait_s)
+
+    def _allow_retry(self, attempt: Attempt, visit: Visit, reason: Reason, wait_s: float) -> None:
+        stay = self._stays.of(visit)
+        stay.tries += 1
+        stay.motionless_tries += reason == Reason.NOT_LIVE and not attempt.has_moved
+        if stay.motionless_tries == 2:
+            self.attention.ignore(visit)
+        elif wait_s or (reason == Reason.NOT_LIVE and stay.tries < MOST_TRIES):
+            self._stays.answered(visit, self._now_s + max(wait_s, _LEAST_RESULT_S))
+
+    def _abandon(
+        self, attempt: Attempt, reason: Reason | None = None, is_told: bool = False
+    ) -> None:
+        """They left, or gave way. The log hears of it only if something of theirs was under way."""
+        is_under_way = attempt.person and (attempt.shown or reason)
+        is_guess = attempt.pad is not None and attempt.pad.wrong_pins > 0
+        reason = reason or attempt.lacking
+        if is_told and not attempt.awaits_number:
+            self._deny(attempt, reason)
+            return
+        if is_under_way or is_guess:
+            self._means.emit("denied", visit=attempt.visit_id, person=attempt.person, reason=reason)
+        if attempt.visit and FACE in attempt.shown and attempt.is_owner_in_view:
+            self._stays.answered(attempt.visit)
+        self._end(attempt)
+
+    def _show(self, attempt: Attempt, prompt: Prompt, wait_s: float = 0.0) -> None:
+        self._result = _Result(prompt, attempt.visit, self._now_s, wait_s)
+        if attempt.visit:
+            self._stays.answered(attempt.visit)
+        self._end(attempt)
+
+    def _end(self, attempt: Attempt) -> None:
+        for _ in attempt.pad.checks if attempt.pad else ():  # Or Cancel would make guesses free.
+            self._count_wrong_pin(attempt)
+        if attempt.visit:
+            attempt.visit.is_held = False
+        self._attempt = None
+
+    def _clear_result(self, front: Visit | None) -> None:
+        """A refusal stays up for as long as its person does."""
+        if result := self._result:
+            age_s = self._now_s - result.at_s
+            is_theirs = front is not None and front is result.visit
+            is_over = age_s >= _RESULT_S and not (is_theirs and result.prompt.step == Step.DENIED)
+            if is_over or (age_s >= _LEAST_RESULT_S and self._has_rival(result.visit)):
+                self._result = None
+
+
+def _is_facing(visit: Visit) -> bool:
+    in_sight = visit.track is not None
+    return in_sight and is_near(visit) and abs(visit.probe.face.yaw_deg) <= _FACING_DEG

@@ -7,35 +7,55 @@ FREE_FAILURES = 4
 FIRST_WAIT_S = 15
 LONGEST_WAIT_S = 300
 FORGOTTEN_AFTER_S = 900
-STRANGERS_IN_A_RUN = 10
-RUN_S = 60
-AFTER_A_RUN_S = 20
 
 
 class Backoff:
+    """After a few failures under one key, each further one doubles that key's wait."""
+
     def __init__(self) -> None:
-        self._failures: dict[str, tuple[int, float]] = {}  # By person: how many, and the last when.
-        self._strangers_s: deque[float] = deque(maxlen=STRANGERS_IN_A_RUN)
-        self._paused_until_s = -math.inf
+        self._failures: dict[str, tuple[int, float]] = {}  # By key: how many, and the last when.
 
-    def blocks(self, person_id: str, now_s: float) -> bool:
-        count, last_s = self._failures.get(person_id, (0, 0.0))
-        doublings = min(count - FREE_FAILURES - 1, 10)
-        wait_s = min(FIRST_WAIT_S * 2**doublings, LONGEST_WAIT_S) if doublings >= 0 else -math.inf
-        return now_s < max(last_s + wait_s, self._paused_until_s)
+    def failures(self, key: str, now_s: float) -> int:
+        count, last_s = self._failures.get(key, (0, 0.0))
+        return count if now_s - last_s < FORGOTTEN_AFTER_S else 0
 
-    def failed(self, person_id: str, now_s: float) -> None:
+    def wait_s(self, key: str, now_s: float) -> float:
+        count, last_s = self._failures.get(key, (0, 0.0))
+        if count <= FREE_FAILURES:
+            return 0.0
+        wait_s = min(FIRST_WAIT_S << min(count - FREE_FAILURES - 1, 10), LONGEST_WAIT_S)
+        return max(last_s + wait_s - now_s, 0.0)
+
+    def blocks(self, key: str, now_s: float) -> bool:
+        return self.wait_s(key, now_s) > 0
+
+    def failed(self, key: str, now_s: float) -> None:
         recent = self._failures.items()
-        self._failures = {key: seen for key, seen in recent if now_s - seen[1] < FORGOTTEN_AFTER_S}
-        self._failures[person_id] = self._failures.get(person_id, (0, 0.0))[0] + 1, now_s
+        self._failures = {
+            each: seen for each, seen in recent if now_s - seen[1] < FORGOTTEN_AFTER_S
+        }
+        self._failures[key] = self.failures(key, now_s) + 1, now_s
 
-    def succeeded(self, person_id: str) -> None:
-        self._failures.pop(person_id, None)
+    def succeeded(self, key: str) -> None:
+        self._failures.pop(key, None)
 
-    def saw_stranger(self, now_s: float) -> None:
-        if now_s < self._paused_until_s:
+
+class Pause:
+    """A short stop after a run of failures, for guesses that are each under another key."""
+
+    def __init__(self, failures: int, within_s: float, pause_s: float) -> None:
+        self._failed_s: deque[float] = deque(maxlen=failures)
+        self._within_s, self._pause_s = within_s, pause_s
+        self._until_s = -math.inf
+
+    def wait_s(self, now_s: float) -> float:
+        return max(self._until_s - now_s, 0.0)
+
+    def failed(self, now_s: float) -> None:
+        if now_s < self._until_s:
             return
-        self._strangers_s.append(now_s)
-        if len(self._strangers_s) == STRANGERS_IN_A_RUN and now_s - self._strangers_s[0] < RUN_S:
-            self._paused_until_s = now_s + AFTER_A_RUN_S
-            self._strangers_s.clear()
+        run = self._failed_s
+        run.append(now_s)
+        if len(run) == run.maxlen and now_s - run[0] < self._within_s:
+            self._until_s = now_s + self._pause_s
+            run.clear()

@@ -33,6 +33,11 @@ class Reason(StrEnum):
     # Denied by how the attempt went.
     NOT_LIVE = auto()
     NOT_CERTAIN = auto()
+    NO_CUE = auto()
+    NO_FACE = auto()
+    NO_CARD = auto()
+    UNKNOWN_CARD = auto()
+    CANCELLED = auto()
     NO_PIN = auto()
     WRONG_PIN = auto()
     TOO_MANY_FAILURES = auto()

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from edgeface.arrays import Picture
 from edgeface.capture.frame import Frame
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import Visits
@@ -19,25 +20,28 @@ class Pipeline:
     def __init__(self, models: Models, visits: Visits) -> None:
         self.visits = visits
         self.next_due_s = -math.inf  # Frames before this time need not be looked at.
+        self.is_repeat = False  # The latest frame showed a face, exactly as the one before did.
         self._models = models
         self._tracker = Tracker(models.finder)
-        self._last: Frame | None = None
+        self._samples: Picture | None = None  # Of the last frame, if it had a face.
         self._was_silent = False
 
     def step(self, frame: Frame | None, now_s: float) -> None:
         """With no frame, time still passes."""
+        self.is_repeat = frame is not None and self._repeats(frame)
         # A frozen camera that is opened again sends its old picture, which is no new visit.
-        self._was_silent = frame is None or (self._was_silent and is_repeat(frame, self._last))
+        self._was_silent = frame is None or (self._was_silent and self.is_repeat)
         if frame is None or self._was_silent:
             self.visits.step({}, now_s)
             return
-        self._last = frame
         faces = self._tracker.step(frame, now_s)
+        self._samples = frame.given[::8, ::8].copy() if faces else None
         probes = {track: Probe(self._models, frame, face) for track, face in faces.items()}
         self.visits.step(probes, now_s)
         self.next_due_s = now_s + (0 if self.visits.wants_next_frame else _RESTING_S)
 
-
-def is_repeat(frame: Frame, before: Frame | None) -> bool:
-    """A working sensor's noise alters some pixels of every frame."""
-    return before is not None and np.array_equal(frame.given[::8, ::8], before.given[::8, ::8])
+    def _repeats(self, frame: Frame) -> bool:
+        """A working sensor's noise alters some pixels of every frame."""
+        if self._samples is None or frame.may_repeat:
+            return False
+        return np.array_equal(frame.given[::8, ::8], self._samples)

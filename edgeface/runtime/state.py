@@ -1,11 +1,14 @@
 """What a station shows to other threads. It is replaced at each step, and never changed."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
-from edgeface.access.attempts import Attempt
-from edgeface.access.challenge import Direction
+from edgeface.access.attention import is_near
+from edgeface.access.prompt import Prompt
+from edgeface.access.terminal import Terminal
 from edgeface.capture.frame import Frame
 from edgeface.identity.visits import Visit
+from edgeface.store.doors import Way
 from edgeface.vision.landmarks import Face
 from edgeface.vision.shot import Flaw
 
@@ -18,6 +21,7 @@ class VisitState:
     has_verdict: bool
     person: str | None
     is_same_face: bool  # The face in view is the one that earned the verdict.
+    is_near: bool  # Enough to be prompted.
     flaw: Flaw | None
     frame: Frame
     face: Face
@@ -27,30 +31,36 @@ class VisitState:
         is_same_face = visit.same_face and visit.track is not None
         verdict, probe = visit.verdict is not None, visit.probe
         return cls(
-            visit.id, verdict, visit.person, is_same_face, visit.flaw, probe.frame, probe.face
+            visit.id,
+            verdict,
+            visit.person,
+            is_same_face,
+            is_near(visit),
+            visit.flaw,
+            probe.frame,
+            probe.face,
         )
-
-
-@dataclass(frozen=True, slots=True)
-class AttemptState:
-    """A member's try at the door."""
-
-    visit: str
-    outcome: str | None
-    needs_turn: bool
-    direction: Direction | None
-    wrong_pins: int
-
-    @classmethod
-    def of(cls, attempt: Attempt) -> "AttemptState":
-        turn = attempt.challenge.needs_turn, attempt.challenge.direction
-        return cls(attempt.visit.id, attempt.outcome, *turn, attempt.wrong_pins)
 
 
 @dataclass(frozen=True, slots=True)
 class StationState:
     """One moment at a station."""
 
-    nearest: VisitState | None = None
-    attempt: AttemptState | None = None  # The nearest's.
-    awaiting_pin: AttemptState | None = None
+    nearest: VisitState | None = None  # At a door, the face that it attends to.
+    prompt: Prompt = field(default_factory=Prompt)
+    ways: Collection[Way] | None = None  # Those worth offering; None without a door.
+    is_unlocked: bool = False
+    is_locked_down: bool = False
+
+    @classmethod
+    def of(cls, nearest: Visit | None, door: Terminal | None) -> "StationState":
+        if door is None:
+            return cls(VisitState.of(nearest) if nearest else None)
+        visit = door.access.attention.visit
+        return cls(
+            VisitState.of(visit) if visit else None,
+            door.prompt,
+            door.access.ways,
+            door.is_unlocked,
+            door.is_locked_down,
+        )

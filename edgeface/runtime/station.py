@@ -29,7 +29,7 @@ from edgeface.mqtt.publisher import Publisher
 from edgeface.runtime.fallbacks import going_on, open_camera
 from edgeface.runtime.outputs import Outputs
 from edgeface.runtime.pictures import PictureKeeper
-from edgeface.runtime.state import AttemptState, StationState, VisitState
+from edgeface.runtime.state import StationState
 from edgeface.runtime.view import FRAME_EVERY_S, LiveView
 from edgeface.store.database import Database
 from edgeface.system.notify import is_service, is_unattended
@@ -169,11 +169,8 @@ class Station:
             return None
         if problem := missing_proof(config.door, recogniser.has_sface, bool(config.web), lookups):
             log.warning("%s", problem)
-        door = Terminal(
-            config, config.door, self.source, recogniser, lookups, self.emit, self.faults
-        )
-        door.access.has_display = self.view.has_kiosk
-        return door
+        parts = self.source, recogniser, lookups, self.emit, self.faults
+        return Terminal(config, config.door, *parts, self.send, self.view.has_kiosk)
 
     def _next_due_s(self) -> float:
         if self.view.is_watched and self.view.frame:
@@ -181,8 +178,7 @@ class Station:
         return self._next_look_s()
 
     def _next_look_s(self) -> float:
-        needs_every_frame = self.door and self.door.access.is_prompting
-        return -math.inf if needs_every_frame else self._pipeline.next_due_s
+        return min(self._pipeline.next_due_s, self.door.access.due_s if self.door else math.inf)
 
     def _step(self, frame: Frame | None) -> None:
         now_s = frame.time_s if frame else self.source.now_s()
@@ -196,24 +192,19 @@ class Station:
             self.view.offer(frame)
             if now_s < self._next_look_s():
                 return
-        self._pipeline.step(None if self.view.is_borrowed else frame, now_s)
+        frame = None if self.view.is_borrowed else frame
+        self._pipeline.step(frame, now_s)
         if self.door:
-            self.door.step(self._visits.open, now_s)
+            is_frozen = self.source.is_live and self._pipeline.is_repeat
+            self.door.step(self._visits.open, now_s, frame is not None and not is_frozen)
         self._publish_state()
         self.faults.clear("camera", "loop")
 
     def _publish_state(self) -> None:
-        visit, access = self._visits.nearest(), self.door.access if self.door else None
-        attempt = access.attempts.get(visit.id) if access and visit else None
-        waiting = access.awaiting_pin if access else None
-        self.state = StationState(
-            VisitState.of(visit) if visit else None,
-            AttemptState.of(attempt) if attempt else None,
-            AttemptState.of(waiting) if waiting else None,
-        )
+        self.state = StationState.of(self._visits.nearest(), self.door)
         self._last_visits = self._visits.open.copy()
         if self.publisher:
-            self.publisher.set_occupied(visit is not None)
+            self.publisher.set_occupied(bool(self._visits.open))
 
     def _emit_of_visit(self, type: EventType, /, **details: Unpack[Details]) -> None:
         publisher = self.publisher if self.config.mqtt.snapshots else None

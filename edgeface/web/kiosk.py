@@ -1,40 +1,41 @@
-"""The screen at the door."""
+"""The routes of the screen at the door."""
 
-from pathlib import Path
-from typing import Any
+import time
+import zlib
+from datetime import datetime
 
 import msgspec
-from flask import Blueprint, Response, current_app, jsonify
+from flask import Blueprint, Response, current_app, jsonify, request
 
-from edgeface.config import read_toml
-from edgeface.errors import EdgefaceError
-from edgeface.runtime.state import AttemptState, VisitState
+from edgeface.hardware.keypad import Key
+from edgeface.runtime.station import Station
 from edgeface.store.people import People
 from edgeface.web.context import Context
 from edgeface.web.guards import require_this_machine
 from edgeface.web.requests import body
+from edgeface.web.screens import Screen, Screens
+from edgeface.web.texts import Texts
+
+# A cue is timed, so the page's request waits here for a change, instead of asking now and then.
+_LONGEST_WAIT_S, _LOOK_EVERY_S = 0.8, 0.02
 
 
-class _Pin(msgspec.Struct):
-    pin: str
+class _Press(msgspec.Struct):
+    key: Key
+    round: str = ""
 
 
-def load_texts(file: Path | None) -> dict[str, str]:
-    texts = read_toml(Path(__file__).with_name("texts.toml"))
-    own = read_toml(file) if file else {}
-    for key, text in own.items():
-        if key not in texts or not isinstance(text, str):
-            raise EdgefaceError(f"{file}: {key} must be text, under one of: {', '.join(texts)}.")
-    return texts | own
-
-
-def picture(context: Context) -> Response:
-    jpeg = context.station.view.jpeg()
-    return Response(jpeg, mimetype="image/jpeg") if jpeg else Response(status=204)
+class _Scene(msgspec.Struct):
+    screen: Screen
+    face: (
+        list[int] | None
+    )  # The picture's width and height, then the attended face's x, y and span.
+    flip: bool
+    utc_offset_s: float
 
 
 def kiosk_routes(context: Context) -> Blueprint:
-    routes, texts = Blueprint("kiosk", __name__), load_texts(context.web.texts_file)
+    routes, texts = Blueprint("kiosk", __name__), Texts(context.web)
     routes.before_request(require_this_machine)
 
     @routes.get("/")
@@ -42,70 +43,48 @@ def kiosk_routes(context: Context) -> Blueprint:
         return current_app.send_static_file("kiosk.html")
 
     @routes.get("/kiosk/texts")
-    def all_texts() -> Response:
-        return jsonify(texts)
+    def own_texts() -> Response:
+        """Those that the page needs by itself."""
+        own = {key: texts.say(key) for key in ("offline", "erase", "enter")}
+        return jsonify(own | {"language": texts.language, "contact": context.web.contact})
 
     @routes.get("/kiosk/frame.jpg")
     def frame() -> Response:
-        return picture(context)
+        jpeg = context.station.view.jpeg()
+        return Response(jpeg, mimetype="image/jpeg") if jpeg else Response(status=204)
 
     @routes.get("/kiosk/state")
     def state() -> Response:
-        context.station.view.kiosk_called()
-        return jsonify(_screen(context) | {"flip": not context.station.config.camera.mirror})
+        """At once, unless it is still the one whose ETag is given as `?after=`."""
+        station, until_s = context.station, time.monotonic() + _LONGEST_WAIT_S
+        station.view.kiosk_called()
+        while True:
+            shown = station.state
+            scene = msgspec.json.encode(_scene(context, station, texts))
+            tag = str(zlib.crc32(scene))
+            if tag != request.args.get("after") or time.monotonic() > until_s:
+                return Response(scene, mimetype="application/json", headers={"ETag": tag})
+            while station.state is shown and time.monotonic() <= until_s:
+                time.sleep(_LOOK_EVERY_S)
 
-    @routes.post("/kiosk/pin")
-    def pin() -> Response:
-        typed, door = body(_Pin).pin, context.station.door
-        return jsonify(taken=bool(door and door.access.enter_pin(typed)))
+    @routes.post("/kiosk/key")
+    def key() -> Response:
+        press, door = body(_Press), context.station.door
+        if door:
+            door.press(press.key, press.round)
+        return Response(status=204)
 
     return routes
 
 
-def _screen(context: Context) -> dict[str, Any]:
-    """Which screen, with the keys of its two lines of text."""
-    station = context.station
-    state = station.state
-    visit, attempt, waiting = state.nearest, state.attempt, state.awaiting_pin
-    if waiting:
-        title = "pin_again" if waiting.wrong_pins else "pin"
-        return {
-            "screen": "pin",
-            "title": title,
-            "round": f"{waiting.visit} {waiting.wrong_pins}",
-        }
-    if visit is None:
-        return {
-            "screen": "idle",
-            "title": "camera" if "camera" in station.faults.active else "idle",
-        }
-    if visit.has_verdict and not visit.person:
-        return {"screen": "unknown", "title": "unknown", "note": "try_again"}
-    person = People(context.database).with_id(visit.person) if visit.person else None
-    if attempt and attempt.outcome not in (None, "granted"):
-        return {"screen": "denied", "title": "denied", "note": attempt.outcome}
-    # A name is shown only to the face that earned it.
-    name = person.name if person and visit.is_same_face else None
-    if attempt:
-        return _door_screen(attempt, visit, name)
-    if name and not station.door:
-        return {"screen": "greeting", "title": "greeting", "note": "checked_in", "name": name}
-    return {"screen": "looking", "title": visit.flaw or "looking"}
-
-
-def _door_screen(attempt: AttemptState, visit: VisitState, name: str | None) -> dict[str, Any]:
-    if attempt.outcome:
-        lines = (
-            {"title": "granted", "note": "unlocked", "name": name}
-            if name
-            else {"title": "unlocked"}
-        )
-        return {"screen": "granted", **lines}
-    if not attempt.needs_turn:
-        return {"screen": "looking", "title": visit.flaw or "looking"}
-    direction = attempt.direction
-    return {
-        "screen": "turn",
-        "title": f"turn_{direction}" if direction else "turn",
-        "side": direction,
-    }
+def _scene(context: Context, station: Station, texts: Texts) -> _Scene:
+    state, face = station.state, None
+    screens = Screens(state, texts, People(context.database), context.web.contact)
+    screen = screens.screen(station.faults.active, station.view.is_borrowed)
+    if state.nearest:
+        height, width = state.nearest.frame.given.shape[:2]
+        place = state.nearest.face.place
+        face = [width, height, *map(round, (place.centre.real, place.centre.imag, place.span))]
+    offset = datetime.now().astimezone(context.config.zone).utcoffset()
+    flip = not station.config.camera.mirror
+    return _Scene(screen, face, flip, offset.total_seconds() if offset else 0)

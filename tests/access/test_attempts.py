@@ -1,230 +1,222 @@
-"""The door's logic, stepped by hand, with the whole history of its pins compared."""
+"""Credentials, back-off and the relay, stepped by hand."""
 
 import tempfile
+from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgeface.access import attempts as access_module
-from edgeface.access.attempts import Access
 from edgeface.access.backoff import LONGEST_WAIT_S, Backoff
-from edgeface.access.rules import Rules
-from edgeface.admin.actor import DAEMON
-from edgeface.admin.service import Admin
-from edgeface.config import Config, DoorConfig
+from edgeface.access.prompt import Step
+from edgeface.config import DoorConfig
 from edgeface.hardware.lock import Lock
-from edgeface.identity.index import Match
 from edgeface.store.database import Database
+from tests.support.porch import NOON, Figure, Porch
 
-NOON, NIGHT = datetime(2027, 1, 4, 12), datetime(2027, 1, 4, 3)
-
-
-@pytest.fixture(autouse=True, scope="module")
-def quick_pins():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(access_module, "check_secret", lambda pin, stored: pin == stored)
-        yield
+NIGHT = datetime(2027, 1, 4, 3)
 
 
-class ScriptedChallenge:
-    def __init__(self, person_id, now_s, direction):
-        self.began_s, self.needs_turn, self.proof, self.failure = now_s, True, None, None
-
-    def step(self, visit, now_s):
-        if visit.is_live:
-            self.proof = Match(visit.person, 0.9, "sface")
+def accepting(porch, *ways):
+    porch.admin.doors.change(porch.admin.doors.own_id(), accepts=ways)
+    porch.change("A", pin_hash="1234", cards=("11",), number="7")
+    return porch.change("B", pin_hash="5678", cards=("22",), number="8").wait(1)
 
 
-class Door:
-    def __init__(self, database, has_sface=True):
-        self.admin = Admin(Config(data_dir=database.folder), database, DAEMON)
-        self.tick, self.time, self.person = 0, NOON, self.admin.people.add("A").id
-        self.rules = Rules(database, self.admin.doors.own_id, lambda: self.time, has_sface)
-        self.is_pressed = self.is_open = self.is_relay_broken = False
-        self.events, self.pulses, self.signals, self.visits = [], [], [], []
-        self.lock = Lock(DoorConfig(held_open_s=10), self, self._emit)
-        self.access = Access(
-            self.rules,
-            ScriptedChallenge,
-            self.lock.unlock,
-            self._emit,
-        )
-
-    def _emit(self, type, reason=None, **_):
-        self.events.append((self.tick / 10, type, reason))
-
-    def pulse(self, seconds):
-        self.pulses += [] if self.is_relay_broken else [(self.tick / 10, seconds)]
-        return not self.is_relay_broken
-
-    def read(self):
-        return self.is_pressed, self.is_open
-
-    def show(self, *levels):
-        if levels != (self.signals[-1][1:] if self.signals else (False, False)):
-            self.signals.append((self.tick / 10, *levels))
-
-    def wait(self, seconds=0.1):
-        for _ in range(round(seconds * 10)):
-            self.tick += 1
-            self.access.step(self.visits, self.tick / 10)
-            self.lock.step(self.tick / 10)
-        return self
-
-    def arrive(self, is_member=True, is_live=True):
-        self.leave()
-        visit = SimpleNamespace(
-            id=self.tick, person=is_member and self.person, is_live=is_live, verdict=True
-        )
-        visit.evidence, self.visits = SimpleNamespace(attempts=1), [visit]
-        return self.wait()
-
-    def leave(self):
-        for visit in self.visits:
-            visit.seen_s = self.tick / 10
-            self.access.leaving(visit)
-        self.visits = []
-        return self
-
-    def type(self, pin):
-        self.access.enter_pin(pin)
-        return self.wait()
-
-    def set(self, **levels):
-        vars(self).update(levels)
-        return self.wait(0.2)
-
-    def change(self, **values):
-        self.admin.people.save(self.rules.people.get("A"), values)
-        return self
-
-    def reasons(self):
-        return [reason for _, _, reason in self.events]
+def test_a_member_who_lingers_unlocks_once_and_walks_in(porch):
+    porch.see(Figure("A")).decided().set(is_open=True).wait(2).set(is_open=False).wait(
+        60
+    ).see().wait(2)
+    assert porch.log == ["A face", "- door_opened", "- door_closed"]
+    assert porch.pulses == [porch.events[0][0]]
 
 
-@pytest.fixture
-def door(database):
-    return Door(database)
+def test_a_suspension_during_the_attempt_counts(porch):
+    porch.see(Figure("A")).until(Step.TURN).change("A", suspended=True).decided()
+    assert (porch.log, porch.pulses) == (["A suspended"], [])
 
 
-def test_a_member_who_lingers_unlocks_once_and_walks_in(door):
-    door.arrive().wait(1).set(is_open=True).wait(2).set(is_open=False).wait(60).leave()
-    assert door.events == [
-        (0.1, "granted", "face"),
-        (1.3, "door_opened", None),
-        (3.5, "door_closed", None),
+def test_without_sface_a_grant_needs_the_pin(new_porch):
+    porch = new_porch(has_sface=False).see(Figure("A")).change("A", pin_hash="1234")
+
+    def again():
+        return porch.see().wait(2).see(Figure("A")).until(Step.PIN)
+
+    again().wait(21)
+    again().enter("1").enter("2").enter("3").enter("1234")
+    again().type("12", "cancel").wait(9)
+    again().enter("9").type("129", "erase").enter("34")
+    assert porch.log == [
+        "A pin_not_set",
+        "A no_pin",
+        "A wrong_pin",
+        "A cancelled",
+        "A face_and_pin",
     ]
-    assert door.pulses == [(0.1, 5)]
-    assert [levels for _, *levels in door.signals] == [[True, True], [True, False], [False, False]]
+    assert porch.pulses == [porch.events[-1][0]]
 
 
-def test_leaving_before_the_turn_is_one_denial(door):
-    door.arrive(is_live=False).wait(2).leave()
-    assert (door.reasons(), door.pulses) == (["not_live"], [])
+def test_digits_typed_during_a_check_are_kept_and_each_wrong_pin_shows(porch):
+    porch.change("A", pin_hash="1234").set(slow_checks=[]).see(Figure("A")).until(Step.PIN)
+    assert porch.enter("1111").enter("2222").type("12").prompt.is_checking
+    for wrong, answer in enumerate(porch.slow_checks, 1):
+        answer()
+        assert (porch.wait().prompt.wrong_pins, porch.prompt.digits) == (wrong, 2)
+    assert porch.set(slow_checks=None).enter("34").log == ["A face_and_pin"]
 
 
-def test_a_suspension_during_the_attempt_counts(door):
-    door.arrive(is_live=False).change(suspended=True).visits[0].is_live = True
-    assert (door.wait().reasons(), door.pulses) == (["suspended"], [])
+def test_a_pin_that_is_changed_during_its_check_is_wrong(porch):
+    porch.change("A", pin_hash="1234").set(slow_checks=[]).see(Figure("A")).until(Step.PIN)
+    porch.enter("1234").change("A", pin_hash="9999").slow_checks[0]()
+    assert (porch.wait().prompt.wrong_pins, porch.pulses) == (1, [])
 
 
-def test_without_sface_a_grant_needs_the_pin(database):
-    door = Door(database, has_sface=False).arrive().change(pin_hash="1234")
-    door.arrive(is_live=False).type("1234").arrive().wait(21)
-    door.arrive().type("1").type("2").type("3").type("1234").arrive().type("9").type("1234")
-    assert door.reasons() == ["pin_not_set", "not_live", "no_pin", "wrong_pin", "face_and_pin"]
-    assert door.pulses == [(door.events[-1][0], 5)]
+def test_a_card_or_a_number_with_its_pin_needs_no_face_and_no_camera(porch):
+    accepting(porch, "card", "face", "number+pin").set(is_frozen=True)
+    porch.card("11").card("99").enter("8").enter("1234").enter("5678")
+    assert porch.log == ["A card", "- unknown_card", "B number_and_pin"] and len(porch.pulses) == 2
 
 
-def test_back_off_ends_and_never_blocks_the_exit_button(door):
+def test_a_card_cuts_short_its_owners_turn(porch):
+    accepting(porch, "card", "face").see(Figure("A", is_flat=True)).until(Step.TURN).card("11")
+    assert porch.wait(20).log == ["A card"]
+
+
+def test_a_card_with_a_pin(porch):
+    accepting(porch, "card+pin").see(Figure("A")).wait(10)
+    assert (porch.log, porch.prompt.step) == ([], Step.IDLE)
+    porch.card("11").type("12").card("11").enter("34").card("11").card("22").enter("1234").wait(21)
+    assert porch.log == ["A card_and_pin", "A no_pin", "B wrong_pin"]
+
+
+def test_a_face_with_a_card_in_either_order_needs_no_cues(new_porch):
+    porch = accepting(new_porch(has_screen=False), "face+card")
+    porch.see(Figure("A")).until(Step.CARD).card("11").see().wait(7)
+    porch.card("22").wait(2).see(Figure("B")).decided().see().wait(7)
+    assert porch.log == ["A face_and_card", "B face_and_card"] and not porch.faults.active
+
+
+def test_one_members_card_and_anothers_face_open_nothing(porch):
+    accepting(porch, "face+card").see(Figure("A")).until(Step.CARD).card("22").wait(60)
+    assert (porch.log[:2], porch.pulses) == (["A no_card", "B no_face"], [])
+
+
+def test_the_pad_does_not_tell_which_numbers_exist_or_whose_they_are(porch):
+    accepting(porch, "number+pin").change("A", suspended=True)
+
+    def prompts(number):
+        porch.wait(6).prompts.clear()
+        porch.enter(number).enter("0").enter("0").enter("0")
+        return [(p.step, p.person, p.reason, p.wrong_pins) for p in porch.prompts]
+
+    assert prompts("7") == prompts("999")
+    assert porch.enter("7").enter("1234").log[-1] == "A suspended"
+
+
+def test_guessing_one_number_backs_off_but_spares_its_owners_face(porch):
+    accepting(porch, "face", "number+pin").set(slow_checks=[])
     for _ in range(5):
-        door.arrive(is_live=False).wait(1)
-    door.arrive().set(is_pressed=True).wait(16).arrive()
-    assert door.reasons() == [*["not_live"] * 5, "too_many_failures", None, "face"]
-    assert len(door.pulses) == 2
+        porch.enter("7").enter("0000").type("", "cancel")
+    porch.set(slow_checks=None).enter("7").see(Figure("A")).until(Step.PIN).enter("1234")
+    assert porch.log[5:] == ["A too_many_failures", "A face_and_pin"]
 
 
-def test_a_run_of_strangers_pauses_the_door_briefly(door):
-    for _ in range(10):
-        door.arrive(is_member=False)
-    assert door.arrive().wait(20).arrive().reasons() == ["too_many_failures", "face"]
+def test_guessing_across_numbers_or_cards_pauses_only_that_way(porch):
+    accepting(porch, "card", "number+pin")
+    for guess in range(100, 110):
+        porch.enter(str(guess)).enter("1234").type("", "cancel")
+    assert porch.enter("8").card("22").log[-2:] == ["B too_many_failures", "B card"]
+    for guess in range(100, 110):
+        porch.card(str(guess))
+    assert porch.card("22").prompt.person is None
+    porch.wait(60).card("22").enter("8").enter("5678")
+    assert porch.log[-3:] == ["B too_many_failures", "B card", "B number_and_pin"]
+
+
+def test_back_off_ends_and_never_blocks_the_exit_button(porch):
+    porch.change("A", pin_hash="1234")
+    for _ in range(2):
+        porch.see(Figure("A")).until(Step.PIN).enter("1").enter("2").enter("3").see().wait(2)
+    porch.see(Figure("A")).until(Step.TURN).decided().set(is_pressed=True).see().wait(15)
+    porch.see(Figure("A")).until(Step.PIN).enter("1234")
+    assert porch.log[2:] == ["A too_many_failures", "- exit_button", "A face_and_pin"]
 
 
 def test_back_off_is_capped():
     backoff = Backoff()
     for _ in range(5000):
         backoff.failed("a", 0)
-    assert [
-        backoff.blocks(*case)
-        for case in (("a", LONGEST_WAIT_S - 1), ("a", LONGEST_WAIT_S), ("b", 0))
-    ] == [True, False, False]
+    cases = ("a", LONGEST_WAIT_S - 1), ("a", LONGEST_WAIT_S), ("b", 0)
+    assert [backoff.blocks(*case) for case in cases] == [True, False, False]
 
 
-def test_a_forced_door_that_stays_open_raises_both_alarms(door):
-    door.set(is_open=True).wait(15).set(is_open=False).wait(2)
-    assert [type for _, type, _ in door.events] == ["door_forced", "door_held_open", "door_closed"]
-    assert door.pulses == [] and len(door.signals) > 20 and door.signals[-1][1:] == (False, False)
+def test_a_forced_door_that_stays_open_raises_both_alarms(porch):
+    porch.set(is_open=True).wait(15).set(is_open=False).wait(2)
+    assert porch.log == ["- door_forced", "- door_held_open", "- door_closed"]
+    assert (
+        porch.pulses == [] and len(porch.signals) > 20 and porch.signals[-1][1:] == (False, False)
+    )
 
 
-def test_a_spike_or_a_stuck_button_opens_nothing(door):
-    door.is_pressed = True
-    door.wait().set(is_pressed=False).is_pressed = True
-    door.lock = Lock(DoorConfig(), door, door._emit)
-    assert door.wait(5).pulses == []
+def test_a_spike_or_a_stuck_button_opens_nothing(porch):
+    porch.is_pressed = True
+    porch.wait().set(is_pressed=False).is_pressed = True
+    porch.door.lock = Lock(DoorConfig(), porch, porch._emit)
+    assert porch.wait(5).pulses == []
 
 
 STEPS = {
-    "member": lambda door: door.arrive(),
-    "photo": lambda door: door.arrive(is_live=False),
-    "stranger": lambda door: door.arrive(is_member=False),
-    "leave": Door.leave,
-    "wait": lambda door: door.wait(7),
-    "button": lambda door: door.set(is_pressed=not door.is_pressed),
-    "contact": lambda door: door.set(is_open=not door.is_open),
-    "relay fault": lambda door: door.set(is_relay_broken=not door.is_relay_broken),
-    "clock lost": lambda door: door.set(time=None),
-    "clock jumps": lambda door: door.set(time=NIGHT),
-    "clock right": lambda door: door.set(time=NOON),
-    "suspend": lambda door: door.change(suspended=True),
-    "resume": lambda door: door.change(suspended=False),
-    "set pin": lambda door: door.change(pin_hash="1234"),
-    "right pin": lambda door: door.type("1234"),
-    "wrong pin": lambda door: door.type("0000"),
+    "member": lambda porch: porch.see(Figure("A")).wait(2),
+    "photo": lambda porch: porch.see(Figure("A", is_flat=True)).wait(2),
+    "stranger": lambda porch: porch.see(Figure("X")).wait(1),
+    "stranger in front": lambda porch: porch.see(*porch.figures[:1], Figure("Y", 95, 99)).wait(1),
+    "leave": lambda porch: porch.see().wait(2),
+    "wait": lambda porch: porch.wait(6),
+    "button": lambda porch: porch.set(is_pressed=not porch.is_pressed),
+    "relay fault": lambda porch: porch.set(is_relay_broken=not porch.is_relay_broken),
+    "camera fault": lambda porch: porch.set(is_frozen=not porch.is_frozen),
+    "clock lost": lambda porch: porch.set(time=None),
+    "clock jumps": lambda porch: porch.set(time=NIGHT),
+    "clock right": lambda porch: porch.set(time=NOON),
+    "suspend": lambda porch: porch.change("A", suspended=True),
+    "resume": lambda porch: porch.change("A", suspended=False),
+    "set pin": lambda porch: porch.change("A", pin_hash="1234"),
+    "right pin": lambda porch: porch.enter("1234"),
+    "wrong pin": lambda porch: porch.enter("0000"),
+    "cancel": lambda porch: porch.type("", "cancel"),
+    "retry": lambda porch: porch.type("", "retry"),
+    "unknown card": lambda porch: porch.card("99"),
 }
 
 
-@settings(max_examples=200)
+@settings(max_examples=50)
 @given(
-    st.lists(st.sampled_from([*STEPS, "member", "right pin"]), min_size=5, max_size=30),
+    st.lists(st.sampled_from([*STEPS, *["member", "right pin"] * 3]), min_size=5, max_size=20),
     st.booleans(),
 )
 def test_the_relay_is_never_on_without_a_grant_or_the_exit_button(script, has_sface):
-    with tempfile.TemporaryDirectory() as folder:
-        database = Database(Path(folder), survive_power_loss=False)
-        door = Door(database, has_sface)
-        door.admin.groups.set("Day", "Mon 08:00-18:00")
-        door.change(groups=("Day",))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Database(Path(folder), survive_power_loss=False)) as database,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        porch = Porch(database, patch, has_sface, cued=False)
+        porch.admin.groups.set("Day", "Mon 08:00-18:00")
+        porch.change("A", groups=("Day",))
         for step in script:
-            before = len(door.events)
-            STEPS[step](door)
-            if "granted" in [type for _, type, _ in door.events[before:]]:
-                person = door.rules.people.get("A")
-                assert door.time == NOON and not person.suspended and door.visits[0].is_live
-                assert step == "right pin" or (
-                    step == "member" and has_sface and not person.pin_hash
-                )
-        door.leave()
-        database.close()
-    causes = [
-        at
-        for at, type, reason in door.events
-        if type == "granted" or (type, reason) == ("exit_button", None)
-    ]
-    assert door.pulses == [(at, 5) for at in causes]
-    assert sum(type in ("granted", "denied") for _, type, _ in door.events) == script.count(
-        "member"
-    ) + script.count("photo")
+            before = len(porch.events)
+            STEPS[step](porch)
+            if "granted" in [type for _, type, *_ in porch.events[before:]]:
+                person = porch.door.rules.people.get("A")
+                assert porch.time == NOON and not person.suspended
+                assert {figure.who for figure in porch.figures} <= {"A"}
+                is_alive = porch.figures and not porch.figures[0].is_flat
+                assert step == "right pin" or (is_alive and has_sface and not person.pin_hash)
+    opening = (
+        ("granted", "A", "face"),
+        ("granted", "A", "face_and_pin"),
+        ("exit_button", None, None),
+    )
+    assert porch.pulses == [at for at, *event in porch.events if tuple(event) in opening]

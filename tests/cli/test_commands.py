@@ -101,7 +101,7 @@ def test_a_recording_with_a_door_and_a_dead_broker_still_ends_well(
         [picture for _, picture in film(head_turn(FIVE), (portrait(FIVE), 1))],
         15,
     )
-    (tmp_path / "c.toml").write_text("[door]\nrelay_pin = 17\nrelay_active = 'low'")
+    (tmp_path / "c.toml").write_text("[door]\nrelay_pin = 17\nrelay_active = 'low'\ncued = false")
     options = (
         "--config",
         tmp_path / "c.toml",

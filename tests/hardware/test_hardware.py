@@ -13,7 +13,7 @@ from gpiozero import Device
 from edgeface import EdgefaceError
 from edgeface.admin.actor import Actor
 from edgeface.config import DoorConfig
-from edgeface.hardware.keypad import INPUT_EVENT
+from edgeface.hardware.input_device import INPUT_EVENT
 from edgeface.hardware.relay import Relay
 from tests.support.recording_pins import RecordingFactory
 from tools.harness.stage import FIVE, head_turn
@@ -103,7 +103,7 @@ def test_face_turn_and_keypad_open_the_door_and_all_records_agree(
         start_daemon(config.changed(door=door, mqtt=broker.settings())),
     )
     running.stage.show(*[head_turn(FIVE)[0]] * 3, *head_turn(FIVE))
-    eventually(lambda: running.daemon.main.door.access.awaiting_pin)
+    eventually(lambda: running.daemon.main.state.prompt.step == "pin")
     assert history() == [0]
     for code in (80, 76, 71, 14, 72, 82, 96):  # 2 5 7 Backspace 8 0 Enter
         os.write(keypad, INPUT_EVENT.pack(0, 0, 1, code, 1) + INPUT_EVENT.pack(0, 0, 1, code, 0))

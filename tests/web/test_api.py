@@ -7,7 +7,6 @@ import ssl
 import cv2
 import pytest
 
-from edgeface import EdgefaceError
 from edgeface.demo.scene import photo_path
 from edgeface.web import server
 from tests.support.web import PASSWORD, Client
@@ -129,12 +128,3 @@ def test_video_is_encoded_only_for_a_viewer_and_a_stuck_one_stops_nothing(
         eventually(lambda: encoded)
         site.stage.show(portrait(FIVE))
         assert site.await_event("identified").name == "Five"
-
-
-def test_the_kiosk_can_be_translated(serve, tmp_path):
-    (tmp_path / "de.toml").write_text('greeting = "Grüß dich, {name}"')
-    texts = Client(serve({"texts_file": tmp_path / "de.toml"}).port)("GET", "/kiosk/texts")[1]
-    assert (texts["greeting"], texts["denied"]) == ("Grüß dich, {name}", "Access denied")
-    (tmp_path / "de.toml").write_text('greting = "Hallo"')
-    with pytest.raises(EdgefaceError, match="greting"):
-        serve({"texts_file": tmp_path / "de.toml"}, device="other")

@@ -34,11 +34,12 @@ class Clip:
         pass
 
 
-def watch(config, timed_pictures, models=None):
+def watch(config, timed_pictures, models=None, prepare=lambda daemon: None):
     """Every event, each with the time in the clip at which it came."""
     clip, events = Clip(timed_pictures), []
     with Daemon(config, source=clip, models=models) as daemon:
         daemon.outputs.add_sink(lambda entry: events.append((clip.now_s(), entry.event)))
+        prepare(daemon)
         daemon.run(threading.Event())
     return events
 

@@ -26,9 +26,9 @@ def portrait(subject, photo=1, x=0.5, zoom=2.0):
 
 
 @cache
-def _depth(subject):
+def _depth(subject, photo):
     """A round head with a nose on it."""
-    [face] = FaceFinder().in_frame(portrait(subject))
+    [face] = FaceFinder().in_frame(portrait(subject, photo))
     span, nose = face.place.span, face.points[NOSE]
     offset = (np.arange(640) + 1j * np.arange(480)[:, None] - nose) / span
     skull = np.sqrt((1 - (offset.real / 1.4) ** 2 - (offset.imag / 2.6) ** 2).clip(0))
@@ -37,9 +37,9 @@ def _depth(subject):
 
 
 @cache
-def turning(subject, degrees):
+def turning(subject, degrees, photo=1):
     """Positive is to the person's own left."""
-    return turned(portrait(subject), *_depth(subject), degrees)
+    return turned(portrait(subject, photo), *_depth(subject, photo), degrees)
 
 
 def head_turn(subject, side=1):
@@ -90,8 +90,8 @@ class Stage:
 
 
 class Running:
-    def __init__(self, config):
-        self.events, self.stage, self._stop = [], Stage(), threading.Event()
+    def __init__(self, config, stage=None):
+        self.events, self.stage, self._stop = [], stage or Stage(), threading.Event()
         self.daemon = Daemon(config, self.events.append, self.stage)
         self._thread = threading.Thread(target=self._run)
         self._thread.start()

@@ -1,145 +1,242 @@
-"""Hold pictures of members, and rendered heads, before the real daemon with a door, and count the grants."""
+"""Put real turns, pictures, recordings and simulated members before the real daemon with a door."""
 
+import argparse
+import io
 import json
+import random
+import statistics
 import tempfile
-from collections import defaultdict
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import cv2
 import numpy as np
-from scipy.interpolate import griddata
 
-from edgeface import Edgeface, PhotoError
+from edgeface import Edgeface, EdgefaceError
+from edgeface.access.cues import LIGHT_PLANS, SCREEN_PLANS, WINDOW_S, Plan
+from edgeface.access.prompt import Prompt, Step
+from edgeface.arrays import Picture
 from edgeface.config import Config, DoorConfig
 from edgeface.identity.recogniser import Models
+from edgeface.runtime.daemon import Daemon
 from tools.data import datasets, face_sets
-from tools.harness.clips import held_flat, turned, watch
+from tools.data.real_turns import RealTurn, real_turns
+from tools.harness.attacks import attack_clips, head_depth, noisy, print_clips
+from tools.harness.clips import turned, watch
+from tools.harness.members import REACTION_S, Follower
+from tools.harness.stage import jpeg
 
-FPS = 15
-ATTACK_S = 4
-NOISE = np.random.default_rng(0).normal(0, 2, 3_000_000).round().astype(np.int8)
-PRINT_FPS, PRINT_FRAMES = 10, 20
+DOORS = {"any turn": DoorConfig(cued=False), "screen": DoorConfig(), "LED": DoorConfig(led_pin=23)}
+PLANS = {"screen": SCREEN_PLANS, "LED": LIGHT_PLANS}
+SCREEN_DELAY_S = 0.06
+RNG = np.random.default_rng(0)
+
+Events = list[tuple[float, Any]]
+Head = Callable[[Prompt, float], Picture]  # The picture, for what the door asked last and the time.
 
 
 class Door:
-    def __init__(self, args):
-        self._models = Models(Config(data_dir=face_sets.with_sface(args)))
+    """One member is enrolled. Each clip gets a new daemon, so that back-off hides nothing."""
+
+    def __init__(self, folder: Path, models: Models) -> None:
+        self._folder, self._models = folder, models
+        self._daemon: Daemon | None = None
+
+    def play(self, kind: str, clip: Iterable[Any]) -> Events:
+        def prepare(daemon: Daemon) -> None:
+            self._daemon = daemon
+            assert daemon.main.door
+            daemon.main.door.has_screen = lambda: kind == "screen"
+
+        return watch(Config(data_dir=self._folder, door=DOORS[kind]), clip, self._models, prepare)
+
+    def first_try(self, kind: str, head: Head, fps: float, plan: Plan) -> Events:
+        def clip() -> Iterator[tuple[float, Callable[[], Picture]]]:
+            for time_s in np.arange(0, 12, 1 / fps).tolist():
+                assert self._daemon
+                prompt = self._daemon.main.state.prompt
+                if prompt.step in (Step.GRANTED, Step.DENIED):
+                    return
+                # The door asked at the frame before this one, and a screen takes a moment to say so.
+                late_s = SCREEN_DELAY_S if kind == "screen" else 0
+                head(prompt, time_s - 1 / fps + late_s)
+                yield time_s, partial(noisy, head(prompt, time_s), RNG)
+
+        with mock.patch("edgeface.access.terminal.draw_plan", return_value=plan):
+            return self.play(kind, clip())
+
+
+def granted_s(events: Events) -> float | None:
+    return next((at_s for at_s, event in events if event.type == "granted"), None)
+
+
+class Trials:
+    """Each public method prints one table of docs/liveness.md."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
+        self._models = Models(Config(data_dir=face_sets.with_sface(args)))
+        self._heads = json.loads((args.work / f"heads-{args.part}.json").read_text())
 
-    def outcomes(self, enrol, clips):
-        """For each clip: whether the member was identified, and when they were granted, if ever."""
-        with tempfile.TemporaryDirectory() as folder:
-            face_sets.lend_sface(self._args, Path(folder))
-            config = Config(data_dir=Path(folder), door=DoorConfig())
-            try:
-                with Edgeface(config, self._models) as app:
-                    app.enroll("member", enrol)
-            except PhotoError:
-                return
-            for name, clip in clips:  # A new daemon each time, so that back-off hides no failure.
-                times = {event.type: at_s for at_s, event in watch(config, clip, self._models)}
-                yield name, "identified" in times, times.get("granted")
+    @contextmanager
+    def _door(self, *photos: Path | io.BytesIO) -> Iterator[Door | None]:
+        """None if every photo is refused."""
+        with tempfile.TemporaryDirectory() as name:
+            face_sets.lend_sface(self._args, Path(name))
+            with Edgeface(Config(data_dir=Path(name)), self._models) as app:
+                for photo in photos:
+                    with suppress(EdgefaceError):
+                        app.enroll("member", photo)
+                is_enrolled = bool(app.people())
+            yield Door(Path(name), self._models) if is_enrolled else None
+
+    def _rendered(self, count: int) -> Iterator[tuple[Door, Callable[[float], Picture]]]:
+        """Heads from NUAA's photos with a mesh's depth, each at any angle to its own left."""
+        for head in self._heads[:: max(len(self._heads) // count, 1)][:count]:
+            file, mesh = self._args.data / head["file"], np.array(head["mesh"])
+            photo = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+            draw = cache(partial(turned, photo, head_depth(mesh, photo.shape), mesh[1, 0]))
+            with self._door(file) as door:
+                if door:
+                    yield door, lambda degrees, draw=draw: draw(round(degrees))  # type: ignore[misc]
+
+    def turns(self) -> None:
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        people = set()
+        for turn in real_turns(self._args.data, self._args.work, self._args.part):
+            with self._door(*(io.BytesIO(jpeg(view)) for view in turn.portraits)) as door:
+                if door is None:
+                    print(f"{turn.person} cannot be enrolled, and is left out.")
+                    continue
+                people.add(turn.person)
+                side = "left" if turn.yaws[-1] > turn.yaws[0] else "right"
+                for rate, fps in (("as filmed", turn.fps), ("10 a second", 10.0)):
+                    times = np.arange(0, len(turn.pictures) / turn.fps + 0.7, 1 / fps)
+                    clip = [
+                        (t, partial(noisy, _frame_at(turn, t - 0.4), RNG)) for t in times.tolist()
+                    ]
+                    cued = door.first_try("screen", _on_cue(turn), fps, Plan(side, 1))
+                    for name, events in (("any turn", door.play("any turn", clip)), ("cued", cued)):
+                        verdicts = [
+                            e.type for _, e in events if e.type in ("identified", "unknown")
+                        ]
+                        is_in, is_one = granted_s(events) is not None, verdicts == ["identified"]
+                        counts[f"{name}, {rate}"].update(
+                            turns=1, granted=is_in, one_visit=is_one, both=is_in and is_one
+                        )
+                        if not (is_in and is_one):
+                            said = " ".join(e.reason or e.type for _, e in events)
+                            print(
+                                f"  {turn.person}, {np.ptp(turn.yaws):.0f}°, {name}, {rate}: {said}"
+                            )
+        for name, count in counts.items():
+            print(f"{name}, {len(people)} people: {dict(count)}")
+
+    def pictures(self) -> None:
+        """Each clip's own picture is enrolled, so that liveness alone decides."""
+        data, counts = self._args.data, defaultdict[str, Counter[str]](Counter)
+        jobs = [(f[0], print_clips(f)) for f in datasets.nuaa(data, "imposter", self._args.part)]
+        for head in self._heads[::3]:
+            photo = cv2.imread(str(data / head["file"]), cv2.IMREAD_GRAYSCALE)
+            jobs.append((data / head["file"], attack_clips(photo, np.array(head["mesh"]), RNG)))
+        for enrol, clips in jobs:
+            with self._door(enrol) as door:
+                for name, clip in clips if door else ():
+                    assert door
+                    events = door.play("any turn", clip)
+                    is_named = any(event.type == "identified" for _, event in events)
+                    counts[name].update(clips=1, named=is_named, granted=bool(granted_s(events)))
+        for name, count in counts.items():
+            print(f"{name}, any turn: {dict(count)}")
+
+    def recordings(self) -> None:
+        """Each recording meets every plan once, so its share of them is its exact chance."""
+        heads = self._rendered(1)
+        door, draw = next(heads)
+        starts = [0.3 + WINDOW_S * (slot + part) for slot in (0, 1, 2) for part in (0.2, 0.65)]
+        scripts = {
+            f"turns at {start:.2f} s for {hold} s": (
+                [start, start + 0.4, start + hold, start + hold + 0.4], [0, 25, 25, 0]
+            )
+            for start in starts for hold in (0.9, 1.3, 1.75)
+        }  # fmt: skip
+        scripts["shakes"] = list(np.arange(0.8, 9, 0.42)), [0, 25, 0, -25] * 5
+        for kind, plans in PLANS.items():
+            opened = {
+                name: sum(
+                    granted_s(
+                        door.first_try(
+                            kind, lambda _, t, s=script: draw(np.interp(t, *s)), 15, plan
+                        )
+                    )  # type: ignore[misc]
+                    is not None
+                    for plan in plans
+                )
+                for name, script in scripts.items()
+                if kind == "LED" or "for 0.9" in name or name == "shakes"
+            }
+            print(
+                f"{kind}: of {len(plans)} plans, {len(opened)} recordings fit {sorted(opened.values())}"
+            )
+
+    def members(self) -> None:
+        times: dict[str, list[float | None]] = defaultdict(list)
+        rng = random.Random(0)
+        for number, (door, draw) in enumerate(self._rendered(self._args.heads)):
+            for kind, plans in PLANS.items():
+                for plan in plans:
+                    head = partial(_following, draw, Follower(rng))
+                    times[kind].append(
+                        granted_s(door.first_try(kind, head, (15, 30)[number % 2], plan))
+                    )
+        for kind, tries in times.items():
+            median_s = statistics.median(at_s or np.inf for at_s in tries)
+            taken = list(filter(None, tries))
+            print(
+                f"{kind}: {len(taken)} of {len(tries)} at the first try; "
+                f"median {median_s:.2f} s, longest {max(taken):.1f} s"
+            )
 
 
-def head_depth(mesh, shape):
-    """The mesh's own depth, flattening out beyond the face's outline."""
-    grid = tuple(np.meshgrid(*(np.arange(0, side, 2) + 0.5 for side in shape[1::-1])))
-    inside = griddata(mesh[:, :2], mesh[:, 2], grid, "linear", mesh[:, 2].min())
-    return cv2.resize(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.8), shape[1::-1])
+def _following(
+    draw: Callable[[float], Picture], member: Follower, prompt: Prompt, now_s: float
+) -> Picture:
+    return draw(member.follow(prompt, now_s))
 
 
-def timed(draw, seconds, rng):
-    def noisy(time_s):
-        picture = draw(time_s)
-        start = rng.integers(len(NOISE) - picture.size)
-        return cv2.add(picture, NOISE[start : start + picture.size].reshape(picture.shape), dtype=0)
-
-    return [(n / FPS, partial(noisy, n / FPS)) for n in range(seconds * FPS)]
+def _frame_at(turn: RealTurn, time_s: float) -> Picture:
+    return turn.pictures[min(max(round(time_s * turn.fps), 0), len(turn.pictures) - 1)]
 
 
-def ease(time_s):
-    """Still for a moment, as if reading the prompt; then a turn in 0.7 s, and a hold."""
-    return (1 - np.cos(np.pi * np.clip((time_s - 0.4) / 0.7, 0, 1))) / 2
+def _on_cue(turn: RealTurn) -> Head:
+    """The turn's first moving frame is held until the cue and a usual reaction."""
+    resting = np.flatnonzero(np.abs(turn.yaws - turn.yaws[0]) < 2)[-1] / turn.fps
+    cued_s: list[float] = []
+
+    def head(prompt: Prompt, now_s: float) -> Picture:
+        if prompt.step == Step.TURN:
+            cued_s.append(now_s)
+        return _frame_at(turn, resting + max(now_s - min(cued_s, default=now_s) - REACTION_S, 0))
+
+    return head
 
 
-def head_clips(photo, mesh, rng):
-    depth = head_depth(mesh, photo.shape)
-    for degrees in (10, 15, 20):
-        angle = degrees * rng.choice((-1, 1))
-        draw = partial(
-            lambda t, angle: turned(photo, depth, mesh[1, 0], angle * ease(t)), angle=angle
-        )
-        yield f"head turning {degrees}°", timed(draw, 2, rng)
-
-
-def attack_clips(photo, mesh, rng):
-    centre = complex(*mesh[1, :2])
-    width = np.ptp(mesh[:, 0])
-    phases, speeds = rng.uniform(0, 2 * np.pi, 4), rng.uniform(1.5, 4, 4)
-    grid = np.arange(photo.shape[1]) + 1j * np.arange(len(photo))[:, None] - centre
-    axis, radius = (
-        rng.choice([0, 0, np.pi / 2, rng.uniform(0, np.pi)]),
-        rng.uniform(0.6, 1.5) * width,
-    )
-    other_view = turned(photo, head_depth(mesh, photo.shape), centre.real, 18)
-
-    def wave(time_s, index):
-        return np.sin(time_s * speeds[index] + phases[index])
-
-    def bent(time_s, axis):
-        across = (grid * np.exp(-1j * axis)).real.clip(-radius * 0.9, radius * 0.9)
-        return turned(
-            photo, np.sqrt(radius**2 - across**2) - radius, centre.real, 30 * wave(time_s, 0)
-        )
-
-    attacks = {
-        "waved": lambda t: held_flat(
-            photo, centre, roll_deg=15 * wave(t, 0), shift=40 * complex(wave(t, 1), wave(t, 2))
-        ),
-        "tilted": lambda t: held_flat(photo, centre, 40 * wave(t, 0), 20 * wave(t, 1)),
-        "zoomed": lambda t: held_flat(photo, centre, 15 * wave(t, 0), zoom=1.1 + 0.4 * wave(t, 1)),
-        "bent": lambda t: bent(t, axis),
-        "bent on a changing axis": lambda t: bent(t, axis + 0.8 * wave(t, 1)),
-        "swapped": lambda t: held_flat(
-            other_view if t % 1.4 > 0.7 else photo, centre, 8 * wave(t, 0), shift=10 * wave(t, 1)
-        ),
-    }
-    return ((name, timed(draw, ATTACK_S, rng)) for name, draw in attacks.items())
-
-
-def print_clips(frames):
-    def clip(paths):
-        return [(n / PRINT_FPS, partial(cv2.imread, str(path))) for n, path in enumerate(paths)]
-
-    yield "NUAA print, whole sequence", clip(frames)
-    for start in range(PRINT_FRAMES, len(frames) - PRINT_FRAMES + 1, PRINT_FRAMES):
-        yield "NUAA print, 2 s", clip(frames[start : start + PRINT_FRAMES])
-
-
-def main():
+def main() -> None:
+    trials = ("turns", "pictures", "recordings", "members")
     parser = face_sets.parser_for(__doc__)
     parser.add_argument(
         "--part", choices=("train", "test"), default="test", help="tune on train only"
     )
+    parser.add_argument("--only", choices=trials)
+    parser.add_argument("--heads", type=int, default=36, help="of simulated members")
     args = parser.parse_args()
-    door, rng, results = Door(args), np.random.default_rng(0), defaultdict(list)
-    jobs = []
-    for number, head in enumerate(json.loads((args.work / f"heads-{args.part}.json").read_text())):
-        photo, mesh = cv2.imread(str(args.data / head["file"])), np.array(head["mesh"])
-        jobs.append((args.data / head["file"], head_clips(photo, mesh, rng)))
-        if number % 3 == 0:
-            jobs.append((args.data / head["file"], attack_clips(photo, mesh, rng)))
-    # Each clip's own picture is enrolled, so that liveness alone decides.
-    jobs += [(f[0], print_clips(f)) for f in datasets.nuaa(args.data, "imposter", args.part)]
-    for enrol, clips in jobs:
-        for name, identified, granted_s in door.outcomes(enrol, clips):
-            results[name].append((identified, granted_s))
-    for name, outcomes in results.items():
-        times = [at_s for _, at_s in outcomes if at_s is not None]
-        latest = f", the last after {max(times):.1f} s" if times else ""
-        named = sum(identified for identified, _ in outcomes)
-        print(f"{name}: {len(outcomes)} clips, {named} identified, {len(times)} granted{latest}")
+    for name in [args.only] if args.only else trials:
+        getattr(Trials(args), name)()
 
 
 if __name__ == "__main__":

@@ -1,77 +1,111 @@
+// Draws the `Screen` that web/screens.py made, and sends each key as it is pressed.
 import { showLive, sleep } from "./live.js";
 
+const LINES = ["banner", "name", "title", "note", "advice", "contact", "countdown"];
+const WITHOUT_CAMERA = ["idle", "pad", "fault"];
+const KEYBOARD = { Backspace: "erase", Enter: "enter", Escape: "cancel", "*": "cancel" };
+const SMALLEST_TEXT = 0.62;
+
 const part = (id) => document.getElementById(id);
-let texts = null;
-let round = null;
-let pin = "";
+let texts = { offline: "…" };
+let shown = {};
+let sending = Promise.resolve();
 
-function show(state) {
-  const text = (key) => (texts?.[key] ?? "").replace("{name}", () => state.name);
-  Object.assign(document.body.dataset, { screen: state.screen, side: state.side ?? "" });
-  document.body.classList.toggle("flip", Boolean(state.flip));
-  for (const id of ["title", "note"]) {
-    if (part(id).textContent !== text(state[id])) part(id).textContent = text(state[id]);
-  }
-  part("title").classList.toggle("long", text(state.title).length > 48);
-  for (const path of part("symbol").children) {
-    path.classList.toggle("shown", path.classList.contains(state.screen));
-  }
-  // The next visitor must not glimpse the last one.
-  if (state.screen === "idle") part("view").removeAttribute("src");
-  if (state.round !== round) type("");
-  round = state.round;
-  const now = new Date();
-  part("time").textContent = now.toLocaleTimeString(texts?.language, { timeStyle: "short" });
-  part("date").textContent = now.toLocaleDateString(texts?.language, { dateStyle: "full" });
+// Keeps `?station=`.
+function address(path, more = {}) {
+  const url = new URL(path, location);
+  for (const pair of [...new URLSearchParams(location.search), ...Object.entries(more)]) url.searchParams.set(...pair);
+  return url;
 }
 
-function type(digits) {
-  pin = digits.slice(0, 12);
-  part("digits").textContent = "●".repeat(pin.length);
-}
-
-function press(key) {
-  if (document.body.dataset.screen !== "pin") return;
-  if (/^[0-9]$/.test(key)) type(pin + key);
-  if (key === "erase" || key === "backspace") type(pin.slice(0, -1));
-  if (key === "enter" && pin) {
-    const headers = { "Content-Type": "application/json" };
-    fetch(`/kiosk/pin${location.search}`, { method: "POST", headers, body: JSON.stringify({ pin }) }).catch(() => {});
-    type("");
-  }
-}
-
-async function get(path) {
-  const response = await fetch(path + location.search, { signal: AbortSignal.timeout(3000) });
+async function call(url, options = {}) {
+  const response = await fetch(url, { signal: AbortSignal.timeout(3000), ...options });
   if (!response.ok) throw new Error(response.statusText);
-  return response.json();
+  return response;
 }
 
-async function connect() {
-  texts = await get("/kiosk/texts");
+// One after another, so that quick digits keep their order.
+function post(path, body) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  sending = sending.then(() => call(address(path), options)).catch(() => {});
+}
+
+const press = (key) => post("/kiosk/key", { key, round: shown.round });
+
+function button({ label, key, post: path, body = {}, href }) {
+  const onclick = () => (href ? location.assign(address(href)) : path ? post(path, body) : press(key));
+  return Object.assign(document.createElement("button"), { textContent: label, value: key ?? "", onclick });
+}
+
+// Words are broken only once they cannot be made any smaller.
+function fit(box) {
+  const overflows = () => box.scrollWidth > box.clientWidth || box.scrollHeight > box.clientHeight;
+  box.classList.remove("tight");
+  for (let size = 1; size >= SMALLEST_TEXT; size -= 0.06) {
+    box.style.setProperty("--fit", size);
+    if (!overflows()) return;
+  }
+  box.classList.add("tight");
+}
+
+const fitAll = () => [part("panel"), ...part("pad").children].forEach(fit);
+
+function show(screen) {
+  const before = shown;
+  const differs = (key) => JSON.stringify(screen[key]) !== JSON.stringify(before[key]);
+  shown = screen;
+  Object.assign(document.body.dataset, { look: screen.look, side: screen.side ?? "" });
+  for (const id of LINES.filter(differs)) part(id).textContent = screen[id] ?? "";
+  if (differs("buttons")) part("buttons").replaceChildren(...(screen.buttons ?? []).map(button));
+  for (const path of part("symbol").children) path.classList.toggle("shown", path.classList.contains(screen.look));
+  part("digits").textContent = "●".repeat(screen.digits ?? 0);
+  if (differs("wrong_pins") && screen.wrong_pins) part("panel").animate({ translate: ["0", "3%", "-3%", "3%", "0"] }, 350);
+  // The next visitor must not glimpse the last one.
+  if (WITHOUT_CAMERA.includes(screen.look)) part("view").removeAttribute("src");
+  if (["look", "buttons", ...LINES].some(differs)) fitAll();
+}
+
+function showFace(face, flip) {
+  document.body.classList.toggle("flip", flip);
+  const [width, height, x, y, span] = face ?? [1, 1, 0, 0, 0];
+  part("guide").setAttribute("viewBox", `0 0 ${width} ${height}`);
+  const shape = { cx: x, cy: y - span * 0.3, rx: span * 1.6, ry: span * 2.1 };
+  for (const [name, value] of Object.entries(shape)) part("ring").setAttribute(name, value);
+}
+
+function showClock(offset_s) {
+  const now = new Date(Date.now() + offset_s * 1000);
+  part("time").textContent = now.toLocaleTimeString(texts.language, { timeStyle: "short", timeZone: "UTC" });
+  part("date").textContent = now.toLocaleDateString(texts.language, { dateStyle: "full", timeZone: "UTC" });
+}
+
+async function follow() {
+  texts = await (await call(address("/kiosk/texts"))).json();
   document.documentElement.lang = texts.language;
-  const keys = [..."123456789", "erase", "0", "enter"].map((value) =>
-    Object.assign(document.createElement("button"), { value, textContent: texts[value] ?? value }),
-  );
-  part("pad").replaceChildren(...keys);
+  const keys = [..."123456789", "erase", "0", "enter"];
+  part("pad").replaceChildren(...keys.map((key) => button({ key, label: texts[key] ?? key })));
+  for (let after = ""; ; ) {
+    // A page that nobody can see must not pass for a screen that shows the cues.
+    while (document.hidden) await sleep(200);
+    const response = await call(address("/kiosk/state", { after }));
+    const scene = await response.json();
+    after = response.headers.get("ETag");
+    showClock(scene.utc_offset_s);
+    showFace(scene.face, scene.flip);
+    show(scene.screen);
+  }
 }
 
-part("pad").onclick = (event) => press(event.target.value);
 document.onkeydown = (event) => {
-  if (event.key === "Enter") event.preventDefault();
-  press(event.key.toLowerCase());
+  const key = KEYBOARD[event.key] ?? event.key.match(/^[0-9]$/)?.[0];
+  if (!key) return;
+  event.preventDefault();
+  if (!event.repeat) press(key);
 };
-showLive(part("view"), `/kiosk/frame.jpg${location.search}`, () => !["idle", "pin"].includes(document.body.dataset.screen));
+window.onresize = fitAll;
+showLive(part("view"), address("/kiosk/frame.jpg"), () => !WITHOUT_CAMERA.includes(document.body.dataset.look));
 
 for (;;) {
-  try {
-    await connect();
-    for (;;) {
-      show(await get("/kiosk/state"));
-      await sleep(document.body.dataset.screen === "idle" ? 250 : 100);
-    }
-  } catch {
-    show({ screen: "idle", title: "offline" });
-    await sleep(1000);
-  }
+  await follow().catch(() => show({ look: "fault", title: texts.offline, contact: texts.contact }));
+  await sleep(1000);
 }
