@@ -48,7 +48,7 @@ class Readiness:
     def __init__(self, config: Config, database: Database, has_sface: bool, faults: Faults) -> None:
         self._config, self._database, self._faults = config, database, faults
         self._clock = Clock(database, config.timezone)
-        door = config.door
+        door = config.terminal
         has_keys = config.web or (door and (door.keypad or door.wiegand_pins or door.osdp_reader))
         present = {"sface": has_sface, "keypad": has_keys, "reader": door and door.has_reader}
         self._lacks = [name for name, is_there in present.items() if not is_there]

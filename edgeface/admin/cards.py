@@ -20,7 +20,7 @@ def next_card(
 
     It may be a passer-by's. Have it confirmed before giving it to anyone.
     """
-    if not (station.door and station.door.has_reader):
+    if not (station.terminal and station.terminal.has_reader):
         raise EdgefaceError(f'"{station.device}" has no card reader in its config.')
     faults = Faults(emit=None)
     with ExitStack() as parts:
@@ -28,7 +28,9 @@ def next_card(
         if running_faults(station) is None:
             from edgeface.hardware.readers import Readers
 
-            readers = Readers(station.door, partial(tell_listener, station), lambda _: None, faults)
+            readers = Readers(
+                station.terminal, partial(tell_listener, station), lambda _: None, faults
+            )
             parts.callback(readers.close)
         on_ready()
         if card := listener.next_card(patience_s):

@@ -42,13 +42,13 @@ def confirmed_card(admin: Admin, station: str | None, name: str, lost: Collectio
 def pair_reader(args: Namespace) -> int:
     with open_admin(args) as admin:
         station = _station(admin.config, args.reader_at)
-        if not (station.door and station.door.osdp_reader):
+        if not (station.terminal and station.terminal.osdp_reader):
             raise EdgefaceError("There is no [door.osdp_reader] section in the config.")
         if running_faults(station) is not None:
             raise EdgefaceError("The daemon holds the reader's port. Stop it first.")
         from edgeface.hardware.osdp_reader import pair
 
-        pair(station.door.osdp_reader)
+        pair(station.terminal.osdp_reader)
         admin.note_if_possible("reader.pair")
     return console.result(args, {"paired": True}, "The reader has the key.")
 

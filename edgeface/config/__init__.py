@@ -1,6 +1,7 @@
 """The settings, a module to a section. Every key has a safe default, so the file is optional."""
 
 from edgeface.config.camera import CameraConfig
+from edgeface.config.checkin import CheckinConfig, TimesheetsConfig
 from edgeface.config.door import DoorConfig
 from edgeface.config.file import decode_text, load_config, read_secret, read_text, read_toml
 from edgeface.config.journal import JournalConfig
@@ -12,6 +13,7 @@ from edgeface.config.web import WebConfig
 
 __all__ = [
     "CameraConfig",
+    "CheckinConfig",
     "Config",
     "DoorConfig",
     "JournalConfig",
@@ -19,6 +21,7 @@ __all__ = [
     "PlainWord",
     "RecognitionConfig",
     "StationConfig",
+    "TimesheetsConfig",
     "WebConfig",
     "decode_text",
     "load_config",

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from edgeface.config.checkin import CountsAs
 from edgeface.config.section import ConfigError, Gpio, Section, ZoneName, check_zone
 
+CountsAs = Literal["entrance", "exit"]
 CardBits = Literal[26, 34, 37, 58]
 
 

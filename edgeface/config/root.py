@@ -66,7 +66,8 @@ class Config(Section, frozen=True):
 
     def _check(self) -> None:
         check_zone(self.timezone)
-        doors = list(filter(None, [self.door, *(s.door for s in self.stations.values())]))
+        stations: list[Config | StationConfig] = [self, *self.stations.values()]
+        doors = list(filter(None, map(_terminal, stations)))
         zones = {self.timezone, *(door.timezone for door in doors)} - {None}
         if len(zones) > 1:
             raise ConfigError("a site has one timezone: set it at the top, and not under [door]")
@@ -79,9 +80,7 @@ class Config(Section, frozen=True):
             raise ConfigError(f"{min(twice)} is used by two doors")
         if len({name.lower() for name in (self.device, *self.stations)}) <= len(self.stations):
             raise ConfigError("each station needs a name of its own, other than the device's")
-        if (self.door and self.checkin) or any(
-            s.door and s.checkin for s in self.stations.values()
-        ):
+        if any(station.door and station.checkin for station in stations):
             raise ConfigError(
                 'a station has [door] or [checkin], not both: give the door counts_as = "entrance"'
             )
@@ -95,9 +94,15 @@ class Config(Section, frozen=True):
         return ZoneInfo(self.timezone) if self.timezone else None
 
     @property
+    def terminal(self) -> DoorConfig | None:
+        """How the main station decides and takes cards, be it a door or a check-in point."""
+        return _terminal(self)
+
+    @property
     def keeps_time(self) -> bool:
         """Whether any station checks people in or out."""
-        return any(s.checkin or (s.door and s.door.counts_as) for s in self.each_station())
+        stations: list[Config | StationConfig] = [self, *self.stations.values()]
+        return any(s.checkin or (s.door and s.door.counts_as) for s in stations)
 
     def each_station(self) -> list["Config"]:
         """For every station, the main one first, a config in which it is the only one."""
@@ -116,3 +121,7 @@ class Config(Section, frozen=True):
             mqtt=self.mqtt.changed(url=mqtt or self.mqtt.url),
             web=(self.web or WebConfig()).changed(listen=web) if web else self.web,
         )
+
+
+def _terminal(station: Config | StationConfig) -> DoorConfig | None:
+    return station.checkin.as_door() if station.checkin else station.door

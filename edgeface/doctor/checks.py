@@ -155,7 +155,7 @@ class Doctor:
         return "ok", f"{Broker(self._config.mqtt)} takes events."
 
     def _pins(self) -> _Result:
-        door = self._config.door
+        door = self._config.terminal
         if door is None or not door.pins:
             return "skipped", "No pins are configured."
         if self._running is not None:
@@ -171,7 +171,7 @@ class Doctor:
         return "ok", "They can be used." + (" The door reads as open." if is_open else "")
 
     def _door(self) -> _Result:
-        door = self._config.door
+        door = self._config.terminal
         if door is None or self._models is None:
             return (
                 "skipped",
@@ -186,7 +186,7 @@ class Doctor:
         """What the daemon would report, at each station with a door."""
         has_sface, problems = bool(self._models and self._models.has_sface), []
         with self._open() as database:
-            for station in (each for each in self._config.each_station() if each.door):
+            for station in (each for each in self._config.each_station() if each.terminal):
                 faults = Faults(emit=None)
                 readiness = Readiness(station, database, has_sface, faults)
                 readiness.check()

@@ -113,7 +113,7 @@ class Daemon:
         missing = {
             "a model": self._lack_of_a_model,
             "the broker": any(s.config.mqtt.url and not s.publisher for s in stations),
-            "the door": any(s.config.door and not s.door for s in stations),
+            "the door": any(s.config.terminal and not s.door for s in stations),
         }
         names = " and ".join(name for name, is_missing in missing.items() if is_missing)
         return f"Running, without {names}." if names else "Running."

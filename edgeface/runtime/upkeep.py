@@ -34,7 +34,7 @@ class Upkeep:
         self._readiness = [
             Readiness(station.config, shared.database, shared.models.has_sface, station.faults)
             for station in stations
-            if station.config.door
+            if station.config.terminal
         ]
         for readiness in self._readiness:
             readiness.check()  # Now, so that a fault comes before the denials that it explains.

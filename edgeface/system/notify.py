@@ -15,7 +15,7 @@ def is_service() -> bool:
 
 def is_unattended(config: Config) -> bool:
     """A service or a door goes on without a part that will not start. Anything else stops."""
-    return is_service() or any(station.door for station in config.each_station())
+    return is_service() or any(station.terminal for station in config.each_station())
 
 
 class Notifier:
