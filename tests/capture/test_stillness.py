@@ -99,3 +99,8 @@ def test_motion_from_the_start_is_not_learnt_as_stillness():
 def test_a_slight_but_lasting_growth_wakes_it():
     still = set(play(Stillness(), range(200), lambda n: 200 + 150 * (n > 155), lambda _: ROOM))
     assert 153 in still and {159, 162, 165} - still
+
+
+def test_a_ticking_clock_soon_stops_waking_it():
+    still = set(play(Stillness(), range(900), lambda n: 60 + 400 * (n % 31 == 5), lambda _: ROOM))
+    assert len(still & set(range(300, 900))) >= 190

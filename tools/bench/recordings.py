@@ -77,10 +77,11 @@ def passers_by(args):
     return args.data / "videos/one-by-one-person-detection.mp4"
 
 
-def _empty_room(args, size):
+def _empty_room(args, size, originals=20):
     """That video's first two seconds, over and over, with a sensor's noise."""
     rng = np.random.default_rng(0)
-    frames = [cv2.resize(p, size) for p in itertools.islice(frames_of(passers_by(args)), 20)]
+    frames = [cv2.resize(p, size) for p in itertools.islice(frames_of(passers_by(args)), originals)]
+    frames *= 20 // originals
     return itertools.cycle([rng.normal(p, 2).clip(0, 255).astype(np.uint8) for p in frames])
 
 
@@ -115,15 +116,16 @@ def doorbell(args: Namespace) -> Recording:
         visits.append((who, range(end + 4 * length, end := end + 5 * length)))
 
     def pictures() -> Iterator[Picture]:
-        room = _empty_room(args, FULL_HD)
+        # From one frame: the video's own key frames would flicker as no sensor does.
+        room = _empty_room(args, FULL_HD, originals=1)
         for (_, clip), (_, frames) in zip(clips, visits, strict=True):
             yield from itertools.islice(room, 4 * len(frames))
             for number, signer in enumerate(frames_of(clip)):
-                picture, figure = next(room).copy(), cv2.resize(signer, (960, 720))
+                picture, figure = next(room).copy(), cv2.resize(signer[20:320, 160:480], (960, 900))
                 width = (
                     min(number + 1, len(frames) - number, _SLIDING_FRAMES) * 960 // _SLIDING_FRAMES
                 )
-                picture[360:, :width] = figure[:, -width:]
+                picture[180:, :width] = figure[:, -width:]
                 yield picture
 
     path = args.work / "doorbell.mkv"
