@@ -31,7 +31,7 @@ class Aimed:
             lambda: self._aim(frame.bgr),
             frame.time_s,
         )
-        aimed.is_still, aimed.meter = frame.is_still, frame.meter
+        aimed.is_still, aimed.key_in_s, aimed.meter = frame.is_still, frame.key_in_s, frame.meter
         return aimed
 
     def close(self) -> None:

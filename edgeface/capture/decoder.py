@@ -38,7 +38,9 @@ class Decoder:
         self._lock = threading.RLock()
         self._stillness = Stillness()
         self._waiting: deque[Packet | None] = deque()
-        self._has_key = self._has_new_key = self._has_jumped = False
+        self._has_new_key = self._has_jumped = False
+        self._key_s = self._next_key_s = self._added_s = -math.inf
+        self._since_key = 0
         self._may_jump = True
         self._blind_packets = 0
         self._packet_s = 0.0  # What one has lately cost to decode.
@@ -53,9 +55,11 @@ class Decoder:
 
     def add(self, packet: Packet, time_s: float) -> None:
         with self._lock:
-            self._has_key |= packet.is_keyframe
-            if not self._has_key:
+            if packet.is_keyframe:
+                self._expect_next_key(time_s)
+            elif self._key_s == -math.inf:
                 return
+            self._added_s, self._since_key = time_s, self._since_key + 1
             self._stillness.take_packet(packet.size, packet.is_keyframe, time_s)
             self._waiting.append(packet)
             self._jump_to_key()
@@ -75,14 +79,24 @@ class Decoder:
 
     def frame(self, time_s: float) -> Frame | None:
         """The newest picture, or None if there is none to be had."""
+        frame: Frame | None
         with self._lock:
             if self._stillness.is_still:
                 # Asked for late, it is a newer picture than this one. It is never an older one.
                 newest = functools.cache(self._newest_or_blank)
                 frame = Frame(lambda: newest().given, lambda: newest().bgr, time_s)
                 frame.is_still = frame.may_repeat = True
-                return frame
-            return self._newest(time_s)
+            elif not (frame := self._newest(time_s)):
+                return None
+            frame.key_in_s = self._next_key_s - self._added_s
+            return frame
+
+    def _expect_next_key(self, time_s: float) -> None:
+        if self._since_key:
+            # Half a frame more, so that one which comes a little late is not just missed.
+            frames = self._since_key + self.delay + 0.5
+            self._next_key_s = time_s + (time_s - self._key_s) * frames / self._since_key
+        self._key_s, self._since_key = time_s, 0
 
     def _newest_or_blank(self) -> Frame:
         with self._lock:

@@ -29,6 +29,8 @@ class Frame:
     is_still = False
     # It may equal the last though the sensor works, as between a stream's key frames.
     may_repeat = False
+    # How soon the next key frame is expected. To wait for it saves decoding all that comes between.
+    key_in_s = 0.0
     # Takes the brightness of the nearest face, where the camera can expose for it.
     meter: Callable[[float], None] | None = None
 

@@ -25,7 +25,7 @@ class H264Recording:
             if packet.pts is None:
                 yield None
             elif not packet.is_discard:  # Those before an edit's start only serve the later ones.
-                heapq.heappush(held, float(packet.pts * packet.time_base))
+                heapq.heappush(held, packet.pts * self._file.tick_s(packet.stream_index))
                 if len(held) > self._decoder.delay:
                     stamp_s = heapq.heappop(held)
                     first_s = stamp_s if first_s is None else first_s

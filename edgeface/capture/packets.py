@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,6 +35,8 @@ class PacketFile:
         self.stream = self._container.streams.video[0]
         self.is_damaged = False
         self._reached_s = 0.0
+        # By the stream's number. A packet's own is a Fraction, which is slow.
+        self.tick_s = functools.cache(lambda n: float(self._container.streams[n].time_base or 0))
 
     def __iter__(self) -> Iterator[Packet]:
         check_name = _CHECKS.get(self.stream.codec_context.name, "null")
@@ -41,7 +44,7 @@ class PacketFile:
         packets = self._container.demux()  # Sound too, which may be what the length is of.
         while packet := self._next(packets):
             if packet.pts is not None:
-                end_s = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                end_s = (packet.pts + (packet.duration or 0)) * self.tick_s(packet.stream_index)
                 self._reached_s = max(self._reached_s, end_s)
             if packet.stream_index == self.stream.index:
                 try:

@@ -95,6 +95,11 @@ class Visits:
             if visit.track is not None and visit.flaw is None
         )
 
+    @property
+    def are_settled(self) -> bool:
+        """Nothing waits on the next look. At a door something always may."""
+        return not self._confirm_all and all(v.verdict and not v.strikes for v in self.open)
+
     def step(self, probes: Mapping[int, Probe], now_s: float) -> None:
         """Take the faces in view, by track."""
         for visit in self.open:

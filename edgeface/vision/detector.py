@@ -16,7 +16,7 @@ CELL_PX = 8
 SMALLEST_SPAN_PX = 4.2
 LARGEST_SPAN_PX = 10.0
 GUTTER_LUMA = 100
-_DOOR_RANGE = 0.1
+DOOR_RANGE = 0.1  # The smallest face of someone at the door, as a share of the frame's height.
 _SMALLEST_USABLE_PX = 64  # A head whose span is just too small to be named.
 LEAST_SCORE = 0.1
 MOST_PROPOSALS = 64
@@ -25,9 +25,9 @@ _SMALLEST_LEVEL_PX = 10
 _WIDEST_LEVEL_PX = 2048
 
 
-def door_range(picture: Picture) -> float:
+def usable_range(picture: Picture) -> float:
     """The smallest face to search video for, as a share of the height: any that could be named."""
-    return min(_DOOR_RANGE, _SMALLEST_USABLE_PX / len(picture))
+    return min(DOOR_RANGE, _SMALLEST_USABLE_PX / len(picture))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Detector:
     def search(
         self,
         picture: Picture,
-        smallest_face: float = _DOOR_RANGE,
+        smallest_face: float = DOOR_RANGE,
         window: Box | None = None,
         least_score: float = LEAST_SCORE,
     ) -> list[Placement]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from edgeface.arrays import Picture
 from edgeface.bundle import SHIPPED, Bundle
-from edgeface.vision.detector import Detector, door_range
+from edgeface.vision.detector import Detector, usable_range
 from edgeface.vision.geometry import Placement
 from edgeface.vision.humans import HumanCheck
 from edgeface.vision.landmarks import Face, Landmarks
@@ -25,8 +25,8 @@ class FaceFinder:
         self.humans = HumanCheck(Bundle(SHIPPED / "humans"))
 
     def in_frame(self, picture: Picture) -> list[Face]:
-        """Faces at door range."""
-        return self.confirm(picture, self.detector.search(picture, door_range(picture)), ())
+        """Faces at door range, and any further off that are large enough to be named."""
+        return self.confirm(picture, self.detector.search(picture, usable_range(picture)), ())
 
     def in_photo(self, luma: Picture) -> list[Face]:
         """A finer search, largest face first."""

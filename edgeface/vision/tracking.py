@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 
 from edgeface.capture.frame import Frame
-from edgeface.vision.detector import LEAST_SCORE, door_range
+from edgeface.vision.detector import DOOR_RANGE, LEAST_SCORE, usable_range
 from edgeface.vision.finder import FaceFinder, overlaps
 from edgeface.vision.geometry import Box, Placement
 from edgeface.vision.hints import skin_level
@@ -18,6 +18,7 @@ _FOLLOWED_SPANS = 0.3
 # Seconds between searches: of everything, finely where anything changed, and quickly where much did.
 _WHOLE_EVERY_S = 4.0
 _FINE_EVERY_S = 1.0
+_WHOLE_AND_FAR_EVERY_S = 30.0  # Far faces in a large frame are else left to the fine search.
 _QUICK_EVERY_S = 0.09
 # A face that scores lower, or is a smaller share of the height, waits for a more thorough search.
 _FINE_LEAST_SCORE = 0.2
@@ -26,6 +27,9 @@ _QUICK_LEAST_CELLS = 3  # The smallest face in range covers about nine.
 # Beside a followed face, motion that goes on gets a quick search only this often, after a burst.
 _RATIONED_EVERY_S = 0.39
 _BURST = 6
+_FAR_SPAN_SHARE = 0.03  # Of the height: near the end of door range.
+_STEADY_SPANS = 0.15
+_LONGEST_REST_S = 0.5
 
 
 class Tracker:
@@ -36,7 +40,8 @@ class Tracker:
         self._faces: dict[int, Face] = {}
         self._numbers = itertools.count(1)
         self._whole_s = self._fine_s = self._quick_s = self._ration_s = -math.inf
-        self._looked_s = -math.inf
+        self._looked_s = self._far_s = -math.inf
+        self._is_steady = False
         self._seen: tuple[MotionGrid, MotionGrid] | None = (
             None  # By the last fine and quick searches.
         )
@@ -53,6 +58,12 @@ class Tracker:
             face = self._finder.landmarks.settle(frame.picture, before.place, _FOLLOWED_SPANS)
             if face.presence > _STILL_THERE and not overlaps(face.place, list(followed.values())):
                 followed[number] = face
+            elif before.place.span < _FAR_SPAN_SHARE * len(frame.picture):
+                self._far_s = -math.inf
+        self._is_steady = bool(followed) and all(
+            face.place.spans_from(self._faces[number].place) < _STEADY_SPANS
+            for number, face in followed.items()
+        )
         has_lost_one, self._faces = len(followed) < len(self._faces), followed
         found = self._search(frame, now_s, has_lost_one)
         found.sort(key=lambda face: -face.place.span)
@@ -62,6 +73,10 @@ class Tracker:
             nearest = max((face.place for face in followed.values()), key=lambda place: place.span)
             frame.meter(skin_level(frame.picture, nearest))
         return followed
+
+    def rest_s(self, frame: Frame) -> float:
+        """How long the faces of the last step can go unwatched, if that saves decoding."""
+        return frame.key_in_s if self._is_steady and 0 < frame.key_in_s < _LONGEST_REST_S else 0.0
 
     def _search(self, frame: Frame, now_s: float, has_lost_one: bool) -> list[Face]:
         is_whole_due = now_s - self._whole_s >= _WHOLE_EVERY_S
@@ -76,15 +91,19 @@ class Tracker:
         # Whoever has just come is not kept waiting by a more thorough search.
         if is_quick_due and (found := self._search_quickly(frame, *self._seen, now_s)):
             return found
-        if is_whole_due:
-            return self._search_whole(frame, now_s, LEAST_SCORE)
+        if is_whole_due and (found := self._search_whole(frame, now_s, LEAST_SCORE)):
+            return found
+        is_fine_due = now_s - self._fine_s >= _FINE_EVERY_S
         return self._search_finely(frame, self._seen[0], now_s) if is_fine_due else []
 
     def _search_whole(self, frame: Frame, now_s: float, least_score: float) -> list[Face]:
-        self._whole_s = self._fine_s = self._quick_s = now_s
-        self._seen = (grid := MotionGrid(frame.given)), grid
-        picture = frame.picture
-        guesses = self._finder.detector.search(picture, door_range(picture), None, least_score)
+        self._whole_s = self._quick_s = now_s
+        grid, smallest = MotionGrid(frame.given), usable_range(frame.picture)
+        if self._seen and smallest < DOOR_RANGE and now_s - self._far_s < _WHOLE_AND_FAR_EVERY_S:
+            self._seen, smallest = (self._seen[0], grid), DOOR_RANGE
+        else:
+            self._seen, self._fine_s, self._far_s = (grid, grid), now_s, now_s
+        guesses = self._finder.detector.search(frame.picture, smallest, None, least_score)
         return self._confirm(frame, guesses)
 
     def _search_finely(self, frame: Frame, before: MotionGrid, now_s: float) -> list[Face]:
@@ -94,7 +113,7 @@ class Tracker:
             return []
         self._quick_s, self._seen = now_s, (grid, grid)
         guesses = self._finder.detector.search(
-            frame.picture, door_range(frame.picture), window, _FINE_LEAST_SCORE
+            frame.picture, usable_range(frame.picture), window, _FINE_LEAST_SCORE
         )
         return self._confirm(frame, filter(change.touches, guesses))
 

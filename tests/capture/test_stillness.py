@@ -1,4 +1,5 @@
 import math
+import threading
 from contextlib import closing, suppress
 
 import cv2
@@ -9,10 +10,11 @@ from edgeface.capture.decoder import Decoder
 from edgeface.capture.frame import EndOfVideo
 from edgeface.capture.stillness import Stillness
 from edgeface.capture.video import VideoFile
+from edgeface.runtime.daemon import Daemon
 from edgeface.vision.finder import FaceFinder
 from edgeface.vision.tracking import Tracker
 from tools.harness.h264 import write_h264
-from tools.harness.stage import FIVE, portrait
+from tools.harness.stage import EMPTY, FIVE, SIX, portrait
 
 FPS = 30
 _GRAIN = np.random.default_rng(0).integers(30, 200, (45, 80), dtype=np.uint8)
@@ -55,6 +57,23 @@ def test_a_still_room_is_not_decoded_and_a_visit_is_seen_at_once(
     times_s = times_with_a_face(path)
     assert times_s[0] == pytest.approx(arrival / FPS + 0.1, abs=0.11) and len(times_s) >= 9
     assert len(decoded) < 400 / 3
+
+
+def test_beside_a_named_face_frames_are_skipped_and_a_second_is_named_in_time(
+    config, members, tmp_path, decoded
+):
+    def pictures():
+        for number in range(4 * FPS):
+            picture = np.roll(portrait(FIVE, x=0.25), number % 6, 1)
+            picture[:, 330:] = (portrait(SIX, x=0.75) if number >= 79 else EMPTY)[:, 330:]
+            yield picture
+
+    video, named_s = VideoFile(write_h264(tmp_path / "v.mp4", pictures(), FPS)), []
+    with Daemon(config, source=video) as daemon:
+        daemon.outputs.add_sink(lambda entry: named_s.append((entry.event.name, video.now_s())))
+        daemon.run(threading.Event())
+    assert [name for name, _ in named_s] == ["Five", "Six", "Five", "Six"]
+    assert named_s[1][1] - 79 / FPS < 0.5 and len(decoded) < 4 * FPS * 0.8
 
 
 def test_a_constant_bit_rate_is_decoded_whole(tmp_path, decoded):
