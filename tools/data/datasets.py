@@ -21,7 +21,7 @@ _PATTERNS = {
     "yale": "yale/*/subject*",
     "yaleb": "yaleb/*/*A[+-]*.pgm",
 }
-_EVALUATION_ONLY = {"faces94", "lfw", "nuaa", "orl", "yale", "yaleb"}
+_EVALUATION_ONLY = {"faces94", "imagenet", "lfw", "nuaa", "orl", "yale", "yaleb"}
 _CALTECH_WITH_FACES = {"BACKGROUND_Google", "Faces", "Faces_easy", "buddha", "dollar_bill"}
 
 
