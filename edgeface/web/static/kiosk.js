@@ -56,7 +56,7 @@ function show(screen) {
   shown = screen;
   Object.assign(document.body.dataset, { look: screen.look, side: screen.side ?? "" });
   for (const id of LINES.filter(differs)) part(id).textContent = screen[id] ?? "";
-  if (differs("buttons")) part("buttons").replaceChildren(...(screen.buttons ?? []).map(button));
+  for (const id of ["buttons", "links"].filter(differs)) part(id).replaceChildren(...(screen[id] ?? []).map(button));
   for (const path of part("symbol").children) path.classList.toggle("shown", path.classList.contains(screen.look));
   part("digits").textContent = "●".repeat(screen.digits ?? 0);
   if (differs("wrong_pins") && screen.wrong_pins) part("panel").animate({ translate: ["0", "3%", "-3%", "3%", "0"] }, 350);
