@@ -42,3 +42,5 @@ class Reason(StrEnum):
     WRONG_PIN = auto()
     TOO_MANY_FAILURES = auto()
     RELAY_FAULT = auto()
+    NO_PANEL_CARD = auto()
+    PANEL_FAULT = auto()

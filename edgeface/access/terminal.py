@@ -189,18 +189,3 @@ class Terminal:
                 self._faults.report("door", f"The door's pins failed: {error!r}.", "pins")
             else:
                 self._faults.clear("door", "pins")
-
-
-def missing_proof(
-    door: DoorConfig, has_sface: bool, has_kiosk: bool, database: Database
-) -> str | None:
-    """Why this door can grant nobody, with the command that mends it."""
-    has_pins = database.query(
-        "SELECT 1 FROM people WHERE json_extract(value, '$.pin_hash') IS NOT NULL LIMIT 1"
-    )
-    if has_sface or (has_pins and (door.keypad or has_kiosk)):
-        return None
-    return (
-        "This door can grant nobody: it has neither SFace nor PINs with a keypad or kiosk. "
-        "Run: edgeface models install sface"
-    )

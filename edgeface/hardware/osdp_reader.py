@@ -4,15 +4,17 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import closing
+from typing import cast
 
 from edgeface.config.door import OsdpConfig
 from edgeface.errors import EdgefaceError
 from edgeface.faults import Faults
 from edgeface.hardware.card_bits import LENGTHS, card_in
+from edgeface.hardware.keypad import Key
 from edgeface.hardware.osdp_line import Line, osdp
 from edgeface.system.worker import Worker
 
-_KEYS = {ord(digit): digit for digit in "0123456789"}
+_KEYS = cast(dict[int, Key], {ord(digit): digit for digit in "0123456789"})
 _KEYS |= {0x7F: "cancel", ord("*"): "cancel", 0x0D: "enter", ord("#"): "enter"}
 _CHECK_EVERY_S = 0.5
 RETRY_S = 4.0  # Left to itself, the library would wait five minutes for a reader that it lost.
@@ -27,7 +29,7 @@ class OsdpReader:
         self,
         config: OsdpConfig,
         on_card: Callable[[int], object],
-        on_key: Callable[[str], object],
+        on_key: Callable[[Key], object],
         faults: Faults,
     ) -> None:
         self._address = config.address

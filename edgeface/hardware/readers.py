@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from edgeface.config import DoorConfig
 from edgeface.faults import Faults
+from edgeface.hardware.keypad import Key
 
 _MOST_DIGITS = 40
 
@@ -16,7 +17,7 @@ class Readers:
         self,
         door: DoorConfig,
         on_card: Callable[[str], object],
-        on_key: Callable[[str], object],
+        on_key: Callable[[Key], object],
         faults: Faults,
     ) -> None:
         self._on_card = on_card

@@ -4,16 +4,18 @@ import contextlib
 import math
 import time
 from collections.abc import Callable
+from typing import cast
 
 from edgeface.faults import Faults
 from edgeface.hardware.card_bits import LENGTHS, card_in
+from edgeface.hardware.keypad import Key
 from edgeface.hardware.wiring import claim_pin
 from edgeface.system.worker import Worker
 
 GAP_S = 0.05  # A reader leaves at most 20 ms between two bits.
 _MOST_BITS = 256
 _BAD_IN_A_ROW = 3
-_KEYS = dict(enumerate([*"0123456789", "cancel", "enter"]))  # The last two are * and #.
+_KEYS = cast(dict[int, Key], dict(enumerate([*"0123456789", "cancel", "enter"])))  # Then * and #.
 
 
 class WiegandReader:
@@ -23,7 +25,7 @@ class WiegandReader:
         self,
         pins: tuple[int, int],
         on_card: Callable[[int], object],
-        on_key: Callable[[str], object],
+        on_key: Callable[[Key], object],
         faults: Faults,
     ) -> None:
         self._on_card, self._on_key, self._faults = on_card, on_key, faults
@@ -76,7 +78,7 @@ class WiegandReader:
         self._faults.set("reader", _problem(bits) if self._bad >= _BAD_IN_A_ROW else None, "frames")
 
 
-def _key_in(bits: str) -> str | None:
+def _key_in(bits: str) -> Key | None:
     """Four bits, or eight of which the first four are the others' opposite."""
     if len(bits) == 4 or (len(bits) == 8 and int(bits[:4], 2) ^ int(bits[4:], 2) == 0b1111):
         return _KEYS.get(int(bits[-4:], 2))

@@ -12,7 +12,7 @@ from typing import Unpack
 
 from edgeface.access.policy import Credential
 from edgeface.access.reasons import Reason
-from edgeface.access.terminal import Terminal, missing_proof
+from edgeface.access.terminal import Terminal
 from edgeface.admin.actor import Actor
 from edgeface.admin.service import Admin
 from edgeface.capture.frame import EndOfVideo, Frame, Source
@@ -26,6 +26,7 @@ from edgeface.identity.pipeline import Pipeline
 from edgeface.identity.recogniser import Models, Recogniser
 from edgeface.identity.visits import Visit, Visits
 from edgeface.mqtt.publisher import Publisher
+from edgeface.runtime.door_equipment import DoorEquipment
 from edgeface.runtime.fallbacks import going_on, open_camera
 from edgeface.runtime.outputs import Outputs
 from edgeface.runtime.pictures import PictureKeeper
@@ -88,6 +89,9 @@ class Station:
             )
             with going_on(is_service(), self.faults, "door"):
                 self.door = self._new_door(recogniser)
+            if self.door:
+                parts.callback(self.door.close)
+            self.equipment = self._new_equipment()
             parts.pop_all()
         leaving = self.door.access.leaving if self.door else lambda _: None
         self._visits = Visits(
@@ -147,9 +151,10 @@ class Station:
         admin.note_if_possible("door.unlock")
 
     def close(self) -> None:
-        with closing(self.source):
-            if self.door:
-                self.door.close()
+        with ExitStack() as parts:
+            for part in (self.source, self.door, self.equipment):
+                if part:
+                    parts.callback(part.close)
 
     def close_publisher(self, patience_s: float) -> None:
         if self.publisher:
@@ -167,10 +172,18 @@ class Station:
         config, lookups = self.config, self._shared.lookups
         if config.door is None:
             return None
-        if problem := missing_proof(config.door, recogniser.has_sface, bool(config.web), lookups):
-            log.warning("%s", problem)
         parts = self.source, recogniser, lookups, self.emit, self.faults
         return Terminal(config, config.door, *parts, self.send, self.view.has_kiosk)
+
+    def _new_equipment(self) -> DoorEquipment | None:
+        if not (self.door and self.config.door and self.source.is_live):
+            return None
+        databases = self._shared.lookups, self._shared.database
+        equipment = DoorEquipment(
+            self.config, self.door, self.source.now_s, *databases, self.emit, self.faults
+        )
+        self._shared.outputs.add_sink(equipment.hear)
+        return equipment
 
     def _next_due_s(self) -> float:
         if self.view.is_watched and self.view.frame:

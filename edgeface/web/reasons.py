@@ -28,5 +28,7 @@ WHY = {flaw: f"No frame was good enough: {advice}." for flaw, advice in ADVICE.i
     "no_pin": "They entered no PIN in time.",
     "wrong_pin": "They entered a wrong PIN.",
     "too_many_failures": "The door was pausing after repeated failures or a run of strangers.",
+    "no_panel_card": "They have no card number that fits the panel's format.",
+    "panel_fault": "The access panel did not take their card number.",
     "relay_fault": "The relay did not answer, so the door stayed locked.",
 }

@@ -18,7 +18,7 @@ Look = Literal[
     "idle", "looking", "still", "turn", "card", "pad", "greeting", "granted", "unknown", "denied", "fault"
 ]  # fmt: skip
 
-_DOORS_FAULTS = {Reason.CLOCK_UNTRUSTED, Reason.NO_CUE, Reason.RELAY_FAULT}
+_DOORS_FAULTS = {Reason.CLOCK_UNTRUSTED, Reason.NO_CUE, Reason.RELAY_FAULT, Reason.PANEL_FAULT}
 # Another try may mend these. The rest need an administrator.
 _SLIPS = {
     Reason.NOT_LIVE,

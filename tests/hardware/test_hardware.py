@@ -1,11 +1,9 @@
 """The relay's real process and the real daemon, on gpiozero's mock pins."""
 
-import itertools
 import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from gpiozero import Device
@@ -15,33 +13,8 @@ from edgeface.admin.actor import Actor
 from edgeface.config import DoorConfig
 from edgeface.hardware.input_device import INPUT_EVENT
 from edgeface.hardware.relay import Relay
-from tests.support.recording_pins import RecordingFactory
 from tools.harness.stage import FIVE, head_turn
 from tools.harness.waiting import eventually
-
-
-@pytest.fixture
-def history(tmp_path, monkeypatch):
-    """A pin's levels over time. The relay's process gets its pins through sitecustomize."""
-    (tmp_path / "sitecustomize.py").write_text(
-        "from gpiozero import Device\nfrom tests.support.recording_pins import RecordingFactory\n"
-        "Device.pin_factory = RecordingFactory()"
-    )
-    (tmp_path / "history").touch()
-    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{Path.cwd()}")
-    monkeypatch.setenv("PIN_HISTORY", str(tmp_path / "history"))
-    monkeypatch.setattr(Device, "pin_factory", RecordingFactory())
-
-    def levels(pin=17):
-        lines = map(str.split, (tmp_path / "history").read_text().splitlines())
-        return [
-            int(level)
-            for level, _ in itertools.groupby(
-                level for name, level in lines if name == f"GPIO{pin}"
-            )
-        ]
-
-    return levels
 
 
 @pytest.mark.parametrize(("active", "off", "on"), [("high", 0, 1), ("low", 1, 0)])
@@ -95,6 +68,7 @@ def test_face_turn_and_keypad_open_the_door_and_all_records_agree(
     history, config, app, members, broker, subscribe, start_daemon, tmp_path
 ):
     app.update("Five", pin="2580")
+    app.remove("Six")  # With no PIN and no SFace, they would be a fault.
     os.mkfifo(tmp_path / "keypad")
     keypad = os.open(tmp_path / "keypad", os.O_RDWR)
     door = DoorConfig(relay_pin=17, relay_active="high", unlock_s=0.2, keypad=tmp_path / "keypad")
