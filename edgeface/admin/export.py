@@ -21,6 +21,7 @@ templates.jsonl  The numbers by which each picture is compared: little-endian fl
 events.jsonl     When they were seen, let in or refused.
 audit.jsonl      Who changed their entry, and when.
 checkins.jsonl   When they checked in and out, with corrections, in milliseconds since 1970.
+pictures.jsonl   Their recent visits in the review list, if it is on: each a JPEG, in base64.
 
 Where views are learned, each door learns its own, and this file has those of the door that made it.
 """

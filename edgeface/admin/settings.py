@@ -90,7 +90,7 @@ def plan_edit(config: Config, station: str | None, changes: Mapping[str, Any]) -
             path = config.data_dir.absolute() / PASSWORDS / f"{table}-{secrets.token_hex(4)}"
             edit.files |= {path: value} if value else {}
             edit.keys[*place, "password_file"] = str(path) if value else None
-            value = "changed" if value else False
+            value = ("changed" if before[key] else "set") if value else False
         else:
             edit.keys[*place, name] = value
         shown = _masked(value) if name == _ADDRESSES.get(table) else value

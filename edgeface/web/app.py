@@ -26,6 +26,7 @@ _STATUS = {NotAllowedError: 403, NotFoundError: 404, ConflictError: 409, Storage
 def create_app(context: Context, kiosks: Context) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MOST_UPLOAD_BYTES
+    app.url_map.strict_slashes = False
     guard(app, context.web.host_names)
     layout.install(app, context)
     app.register_blueprint(kiosk_routes(kiosks))

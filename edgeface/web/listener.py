@@ -61,8 +61,8 @@ class Listener(wsgi.Server):
                 oldest = next(c for c in self._busy if c.remote_addr == greediest)
                 del self._busy[oldest]
                 _hang_up(oldest, socket.SHUT_RDWR)
-            self._busy[conn] = thread
             thread.start()
+            self._busy[conn] = thread
 
     def stop(self) -> None:
         """Answers that are under way may still go out."""

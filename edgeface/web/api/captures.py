@@ -64,6 +64,7 @@ def begin(context: Context) -> DraftJson:
     """Begin to take views for approval. The camera looks only during `POST /captures/ID`."""
     for old in list(_drafts)[: 1 - _MOST_DRAFTS]:
         _forget(old)
+    context.admin.note_if_possible("camera.capture", {"station": (None, context.station.name)})
     draft_id = secrets.token_hex(8)
     expiry = threading.Timer(AWAITS_APPROVAL_S, _forget, (draft_id,))
     draft = _Draft(Capture(context.models), context.station.view, context.admin.actor.name, expiry)

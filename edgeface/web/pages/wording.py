@@ -11,6 +11,7 @@ _DEEDS = {
     "restore": "Restored a backup",
     "person.erase_face": "Erased a face",
     "camera.aim": "Aimed a camera",
+    "camera.capture": "Began to take views from a camera",
     "settings.try": "Tried new settings",
     "settings.keep": "Kept new settings",
     "settings.undo": "Undid new settings",

@@ -6,6 +6,7 @@ import { valuesOf } from "./values.js";
 
 const form = document.getElementById("import");
 const VERBS = { add: "Add", change: "Change", group: "Set the group" };
+const FIELDS = { group_ids: "groups", pin_hash: "PIN" };
 const shown = (value) => [value ?? []].flat().join(", ") || "none";
 
 function prepare() {
@@ -22,10 +23,11 @@ function summary({ changes }) {
 
 function describe(answer) {
   const field = ([name, [old, now]]) =>
-    `${name.replaceAll("_", " ")}: ${shown(old)} → ${shown(now)}`;
+    `${FIELDS[name] ?? name.replaceAll("_", " ")}: ${shown(old)} → ${shown(now)}`;
+  const isNews = ([name, [old]]) => name !== "created" && (name !== "name" || old);
   const row = ({ line, name, action, fields }) => [
     `${VERBS[action]} ${name}`,
-    [`Line ${line}`, ...Object.entries(fields).map(field)].join(" · "),
+    [`Line ${line}`, ...Object.entries(fields).filter(isNews).map(field)].join(" · "),
   ];
   const notes = answer.notes.map((note) => [note, ""]);
   return [

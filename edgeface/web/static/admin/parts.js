@@ -69,7 +69,9 @@ export async function followChanges() {
   while (document.getElementById("notices")) {
     await sleep(EVERY_MS);
     if (document.hidden || document.querySelector("dialog[open]")) continue;
+    const notices = document.getElementById("notices");
     const hasMore = document.querySelector("[data-live]:not(#notices)");
     await refresh({ selector: "[data-live]", address: hasMore ? location.href : "/admin/notices" });
+    if (!notices.isConnected) await refresh(); // Such as a trial that has ended.
   }
 }
