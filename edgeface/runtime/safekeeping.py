@@ -119,7 +119,7 @@ class Safekeeping:
             if self._is_closing or not self._has_room(0) or find_damage(self._database):
                 raise StorageError(f"{folder} cannot be brought up to date.")
             shutil.rmtree(folder)
-        if not self._has_room(2 * self._database.path.stat().st_size):
+        if not self._has_room(3 * self._database.path.stat().st_size):
             raise StorageError("The disk is too full.")
         folder.parent.mkdir(mode=0o700, exist_ok=True)
         with self._opened(folder) as backup:

@@ -10,7 +10,7 @@ from edgeface.config import Config
 from edgeface.errors import explain
 from edgeface.runtime.daemon import Daemon, Ending
 from edgeface.runtime.standby import Standby
-from edgeface.store.database import StorageError
+from edgeface.store.database import DamagedError, StorageError
 from edgeface.system.notify import is_service
 
 if TYPE_CHECKING:
@@ -23,12 +23,16 @@ log = logging.getLogger(__name__)
 
 def serve(config: Config, stop: threading.Event, start: Callable[[Standby], Daemon]) -> None:
     """Until `stop` is set or the video ends. `start` makes a Daemon, and hands it the standby."""
-    told = ""
+    told, has_met_damage = "", False
     with closing(Standby(config)) as standby:
         while not stop.is_set():
             try:
                 daemon = start(standby)
             except Exception as error:
+                # A large database is not read through at the start, unless it is known to be damaged.
+                if isinstance(error, DamagedError) and not has_met_damage:
+                    has_met_damage = True
+                    continue
                 if not is_service():
                     raise
                 problem = explain(error, "Starting")
@@ -37,7 +41,7 @@ def serve(config: Config, stop: threading.Event, start: Callable[[Standby], Daem
                 standby.begin(problem)
                 stop.wait(RETRY_S)
                 continue
-            told = ""
+            told, has_met_damage = "", False
             try:
                 with daemon:
                     daemon.run(stop)

@@ -47,7 +47,7 @@ def back_up(database: Database) -> None:
         copies.bring_up_to_date(backup, database)
 
 
-def as_after_a_power_cut(config: Config, target: Path) -> Contents:
+def as_after_a_power_cut(config: Config, target: Path, locked_down: bool = True) -> Contents:
     """Since its backup: one erased, and then, still in the log, a photo, a suspension and a lockdown."""
     with Edgeface(config) as app:
         database = app.admin.database
@@ -59,7 +59,7 @@ def as_after_a_power_cut(config: Config, target: Path) -> Contents:
         app.remove("Erased")
         app.enroll("Member", photo_path(5, 3))
         app.update("Suspended", suspended=True)
-        app.admin.doors.set_mode(Mode.LOCKDOWN, config.device)
+        app.admin.doors.set_mode(Mode.LOCKDOWN if locked_down else Mode.NORMAL, config.device)
         History(database).append([new_event(config.device, "test") for _ in range(3)], False)
         shutil.copytree(config.data_dir, target, ignore=shutil.ignore_patterns("*-shm"))
     return Contents.of(config.data_dir)

@@ -12,6 +12,7 @@ from tools.harness import rtsp
 from tools.harness.broker import Cable
 from tools.harness.tables import table
 from tools.harness.waiting import eventually, free_port
+from tools.soak.card import costs, every_page
 from tools.soak.door import FRAMES_A_VISIT, VISITORS
 from tools.soak.site import Site
 
@@ -21,6 +22,7 @@ VITALS = ["Resident MB", "Threads", "Open files"]
 _DAYS_OFF = {1: 30_000, 2: -20_000, 3: 0, 5: -1, 8: 400, 9: 0}
 _FULL_FROM, _FULL_UNTIL = 3, 8
 _PAST_EVENTS = 2000
+_PARTS = ("busy", "idle", "stream", "pages", "costs")
 
 
 def busy_weeks(site, rounds, is_small_disk=False):
@@ -104,17 +106,13 @@ def main():
     parser.add_argument(
         "--small-disk", type=Path, help="an empty file system, which will be filled"
     )
-    parser.add_argument("--only", choices=("busy", "idle", "stream"))
+    parser.add_argument("--only", choices=_PARTS)
     args = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as top,
         tempfile.TemporaryDirectory(dir=args.small_disk) as disk,
     ):
-        folders = {
-            part: Path(top, part)
-            for part in ("busy", "idle", "stream")
-            if args.only in (None, part)
-        }
+        folders = {part: Path(top, part) for part in _PARTS if args.only in (None, part)}
         for folder in folders.values():
             folder.mkdir()
         if folder := folders.get("busy"):
@@ -129,6 +127,12 @@ def main():
         if folder := folders.get("stream"):
             rows = dropping_stream(folder, args.sface, args.rounds)
             table("An RTSP stream that drops", ["Reconnects", *VITALS], rows)
+        if (folder := folders.get("pages")) and args.sface:
+            counts = every_page(folder, args.sface)
+            table("Each page zeroed", ["", "Count"], [[k, int(v)] for k, v in counts.items()])
+        if folder := folders.get("costs"):
+            rows = costs(folder, people=10_000, events=500_000)
+            table("10,000 people and 500,000 events", ["", "CPU s", "kB written"], rows)
 
 
 if __name__ == "__main__":

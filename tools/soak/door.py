@@ -19,6 +19,7 @@ from edgeface.capture import live
 from edgeface.capture.frame import Frame
 from edgeface.demo.scene import Appearance, Scene
 from edgeface.mqtt import link
+from edgeface.runtime import safekeeping
 from edgeface.runtime.daemon import Daemon
 from edgeface.store import clock, journal
 from edgeface.system import memory
@@ -117,6 +118,7 @@ def say(line):
 def main():
     """Weeks of waiting are cut short: reconnecting is prompt, and an hour of pruning takes less."""
     live.RETRY_S, link._RETRY_S, journal.PRUNE_EVERY_S = 0.005, (0.005,), float(sys.argv[2])
+    safekeeping.LOG_EVERY_S = float(sys.argv[2])
     clock.kernel_is_synchronised = lambda: False  # As after the clock is set by hand.
     logging.disable()
     memory.share_one_heap()
