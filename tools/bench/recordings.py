@@ -107,12 +107,15 @@ def signers(args):
     return Recording("Signers", _made(args.work / "signers.avi", pictures), members, visits)
 
 
-def doorbell(args: Namespace) -> Recording:
-    """1080p H.264. Each signer slides in and out, after the room has been empty four times as long."""
+def doorbell(args: Namespace, plays: int = 1) -> Recording:
+    """1080p H.264. Each signer slides in and out, after the room has been empty four times as long.
+
+    For longer visits, fewer clips are each played to and fro.
+    """
     members, clips = _signers_cast(args)
-    visits, end = [], 0
+    clips, visits, end = clips[::plays], [], 0
     for who, clip in clips:
-        length = sum(1 for _ in frames_of(clip))
+        length = sum(plays for _ in frames_of(clip))
         visits.append((who, range(end + 4 * length, end := end + 5 * length)))
 
     def pictures() -> Iterator[Picture]:
@@ -120,7 +123,8 @@ def doorbell(args: Namespace) -> Recording:
         room = _empty_room(args, FULL_HD, originals=1)
         for (_, clip), (_, frames) in zip(clips, visits, strict=True):
             yield from itertools.islice(room, 4 * len(frames))
-            for number, signer in enumerate(frames_of(clip)):
+            forth = list(frames_of(clip))
+            for number, signer in enumerate(((forth + forth[::-1]) * plays)[: len(frames)]):
                 picture, figure = next(room).copy(), cv2.resize(signer[20:320, 160:480], (960, 900))
                 width = (
                     min(number + 1, len(frames) - number, _SLIDING_FRAMES) * 960 // _SLIDING_FRAMES
@@ -128,10 +132,10 @@ def doorbell(args: Namespace) -> Recording:
                 picture[180:, :width] = figure[:, -width:]
                 yield picture
 
-    path = args.work / "doorbell.mkv"
+    path = args.work / f"doorbell-{plays}.mkv"
     if not path.exists():
         write_h264(path, pictures(), FPS, crf="23")
-    return Recording("Doorbell", path, members, visits)
+    return Recording(f"Visits of {2 * plays} s", path, members, visits)
 
 
 def still(args, size):

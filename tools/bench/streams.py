@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import statistics
 import threading
 import time
 from argparse import Namespace
@@ -15,6 +16,7 @@ from edgeface.capture.sources import open_source
 from edgeface.config import CameraConfig
 from edgeface.faults import Faults
 from edgeface.runtime.daemon import Daemon
+from edgeface.store.journal import Entry
 from tools.bench import peers, recordings
 from tools.bench.recordings import FPS, Recording
 from tools.bench.timing import Decoded, memory_mb, start
@@ -38,7 +40,7 @@ def cpu_s(work: Callable[[], object]) -> float:
 def watch(config: Config, recording: Recording, source: Source) -> tuple[float, Verdicts]:
     verdicts: Verdicts = {}
 
-    def note(entry) -> None:
+    def note(entry: Entry) -> None:
         if entry.event.type in ("identified", "unknown"):
             now_s = source.now_s()
             begun = sum(frames.start <= now_s * FPS for _, frames in recording.visits)
@@ -62,7 +64,7 @@ def from_the_file(args: Namespace, config: Config, recording: Recording) -> None
     }
     frames = recording.visits[-1][1].stop
     rows = [[name, f"{s * 1000 / frames:.2f}", f"{s / ours_s:.1f}×"] for name, s in spent_s.items()]
-    table("1080p H.264, decoding included", ["System", "CPU ms a frame", "Ratio"], rows)
+    table(f"{recording.name}, decoding included", ["System", "CPU ms a frame", "Ratio"], rows)
     rows = [
         [
             title,
@@ -73,7 +75,7 @@ def from_the_file(args: Namespace, config: Config, recording: Recording) -> None
         ]
         for title, found in (("As needed", verdicts), ("Every frame", expected))
     ]
-    table("Its visits", ["Decoding", "Seen", "Named", "Misnamed", "Most s later"], rows)
+    table("Their verdicts", ["Decoding", "Seen", "Named", "Misnamed", "Most s later"], rows)
 
 
 def process_cpu_s(process_id: int) -> float:
@@ -98,7 +100,8 @@ def live(config: Config, video: Path, cameras: int) -> list[object]:
             time.sleep(1)
             resident.append(memory_mb(daemon.pid))
         ms = (process_cpu_s(daemon.pid) - began_s) * 1000 / _LIVE_FRAMES / cameras
-        return [f"edgeface with SFace, {cameras} of them", f"{ms:.2f}", f"{max(resident):.0f}"]
+        sizes = f"{statistics.median(resident):.0f}; {max(resident):.0f}"
+        return [f"edgeface with SFace, {cameras} of them", f"{ms:.2f}", sizes]
 
 
 def live_peer(args: Namespace, video: Path) -> list[object]:
@@ -114,9 +117,12 @@ def live_peer(args: Namespace, video: Path) -> list[object]:
 
 
 def run(args: Namespace, folder: Path) -> None:
-    recording = recordings.doorbell(args)
-    config = recording.gallery(args, folder / "doorbell", with_sface=True)
-    from_the_file(args, config, recording)
+    for plays in (4, 1):
+        recording = recordings.doorbell(args, plays)
+        config = recording.gallery(args, folder / recording.name, with_sface=True)
+        from_the_file(args, config, recording)
     rows = [live(config, recording.path, cameras) for cameras in (1, 4)]
     rows.append(live_peer(args, recording.path))
-    table("A minute of it over RTSP", ["System", "CPU ms a frame", "Most resident MB"], rows)
+    table(
+        "A minute of it over RTSP", ["System", "CPU ms a frame", "Resident MB: median; most"], rows
+    )
