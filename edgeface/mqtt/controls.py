@@ -24,7 +24,11 @@ def controls_package(config: Config) -> dict[str, Any]:
     for door in doors:
         state = Topics(door).state
         lock = {"state_topic": state("lock"), "payload_lock": "lock", "payload_unlock": "unlock"}
-        mode = {"state_topic": state("mode"), "options": ["normal", "lockdown", "release"]}
+        mode: dict[str, Any] = {
+            "state_topic": state("mode"),
+            "options": ["normal", "lockdown", "release"],
+        }
+        mode["value_template"] = "{{ 'normal' if value == 'unlocked' else value }}"  # By schedule.
         entities += [
             {"lock": _entity(door, key, "Lock") | lock},
             {"select": _entity(door, key, "Mode") | mode},

@@ -93,6 +93,14 @@ def _station_entities(config: Config, topics: Topics) -> dict[str, dict[str, Any
             "json_attributes_topic": topics.state("health"),
         },
     }
+    if config.keeps_time:
+        entities["present"] = {
+            "platform": "sensor",
+            "name": "People present",
+            "icon": "mdi:account-group",
+            "state_class": "measurement",
+            "state_topic": topics.state("present"),
+        }
     if config.mqtt.snapshots:
         entities["snapshot"] = {
             "platform": "image",

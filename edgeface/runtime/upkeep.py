@@ -9,6 +9,7 @@ from edgeface.access.readiness import Readiness
 from edgeface.admin.actor import DAEMON
 from edgeface.admin.service import Admin
 from edgeface.gallery.duplicates import Duplicates
+from edgeface.runtime.entity_states import EntityStates
 from edgeface.runtime.station import SharedParts, Station
 from edgeface.system import memory
 from edgeface.system.instance import Instance
@@ -40,6 +41,7 @@ class Upkeep:
             readiness.check()  # Now, so that a fault comes before the denials that it explains.
             if readiness.warning:
                 log.warning("%s", readiness.warning)
+        self._entity_states = EntityStates(shared, stations)
         self._revision = -1
         self._tidy_at_s = -math.inf
         self._worker: Worker[None] = Worker("upkeep", self._work, shared.outputs.faults, "gallery")
@@ -48,6 +50,7 @@ class Upkeep:
     def _work(self, _: list[None]) -> float:
         for station in self._stations:
             self._instances[station.name].note(station.faults.active)
+        self._entity_states.refresh()
         if time.monotonic() >= self._tidy_at_s:
             self._tidy_at_s = time.monotonic() + _TIDY_EVERY_S
             for readiness in self._readiness:

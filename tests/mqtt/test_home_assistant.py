@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from edgeface.access.policy import Mode
+from edgeface.config import DoorConfig
 from edgeface.demo.scene import photo_path
 from tools.harness.stage import EMPTY, FIVE, TEN, portrait
 from tools.harness.waiting import eventually
@@ -80,3 +82,20 @@ def test_a_snapshot_names_its_visit_and_comes_before_its_event(
     assert picture.payload.startswith(b"\xff\xd8") and not picture.retain
     assert picture.properties.UserProperty == [("visit", event["visit"])]
     assert json.loads(label.payload) == {"visit": event["visit"]}
+
+
+def test_a_doors_lock_and_mode_and_the_count_of_people_present_follow_it(
+    config, admin, broker, subscribe, start_daemon
+):
+    def shows(**states):
+        return all(watcher.payloads(f"state/{k}")[-1:] == [v.encode()] for k, v in states.items())
+
+    watcher, person = subscribe(broker), admin.people.add("A")
+    running = start_daemon(
+        config.changed(mqtt=broker.settings(), door=DoorConfig(counts_as="entrance"))
+    )
+    eventually(lambda: shows(lock="LOCKED", mode="normal", present="0"))
+    assert "present" in components(watcher)
+    admin.doors.set_mode(Mode.RELEASE, None)
+    running.daemon.outputs.emit("checked_in", person=person.id)
+    eventually(lambda: shows(lock="UNLOCKED", mode="release", present="1"))

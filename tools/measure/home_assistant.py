@@ -105,7 +105,12 @@ def main() -> None:
         stack.callback((watcher := Subscriber(broker)).close)
         (folder / "key").write_text("a key for the commands")
         mqtt = broker.settings(snapshots=True, command_key_file=folder / "key")
-        config = Config(device="porch", data_dir=folder / "data", mqtt=mqtt, door=DoorConfig())
+        config = Config(
+            device="porch",
+            data_dir=folder / "data",
+            mqtt=mqtt,
+            door=DoorConfig(counts_as="entrance"),
+        )
         with Edgeface(config) as app:
             for number in range(1, 6):
                 app.enroll("Five", photo_path(FIVE, number))
@@ -114,6 +119,7 @@ def main() -> None:
         with home_assistant(python, folder / "home", broker) as home:
             print("Home Assistant", home.ask("version"))
             home.shows("binary_sensor.edgeface_porch_presence", "off")
+            home.shows("sensor.edgeface_porch_people_present", "0")
             check_visits(home, running, watcher, folder / "home/media")
             check_controls(home, running)
         with home_assistant(python, folder / "home", broker) as home:
