@@ -60,21 +60,19 @@ class SiteLog(Feature):
             self._tell_news()
 
     def _step(self, messages: list[Message]) -> float:
-        self._tell_news()
         for content in filter(None, map(self._site.unseal, messages)):
             with contextlib.suppress(msgspec.MsgspecError):  # As from a later release.
                 self._heed(_decode(content))
         if self._is_new:
             self._is_new = False
             self._publish(_Hello())
-        if time.monotonic() - self._told_s > POSITIONS_EVERY_S:
-            self._told_s = time.monotonic()
-            for batch in self._logs.positions():
-                self._publish(batch)
+        self._tell_news()
         return _POLL_S
 
     def _tell_news(self) -> None:
-        for batch in self._logs.news():
+        if is_due := time.monotonic() - self._told_s > POSITIONS_EVERY_S:
+            self._told_s = time.monotonic()
+        for batch in self._logs.news(even_if_none=is_due):
             self._publish(batch)
 
     def _heed(self, heard: Batch | Request | _Hello) -> None:

@@ -61,18 +61,15 @@ class Logs:
         self._told = {kind: self._head(kind) for kind in KINDS}
         self._seen = dict(self._told)
 
-    def news(self) -> Iterator[Batch]:
+    def news(self, even_if_none: bool) -> Iterator[Batch]:
         """This door's own new rows, for everyone."""
         for kind in KINDS:
             while self._seen[kind] < (head := self._head(kind)):
                 rows, self._seen[kind] = self._rows(kind, self._seen[kind], head, is_whole=False)
                 if rows:
-                    after, upto = self._told[kind], self._seen[kind]
-                    self._told[kind] = upto
-                    yield Batch(self.name, kind, after, upto, upto, False, rows)
-
-    def positions(self) -> list[Batch]:
-        return [Batch(self.name, kind, at, at, at, True) for kind, at in self._told.items()]
+                    yield self._tell(kind, rows)
+            if even_if_none:
+                yield self._tell(kind, ())
 
     def answer(self, request: Request) -> Batch:
         kind, after = request.kind, request.after
@@ -95,6 +92,11 @@ class Logs:
                 self._append(batch)
             self._database.set_setting(key, f"{read} {whole_until}")
         return self._request(batch, read, whole_until)
+
+    def _tell(self, kind: Kind, rows: tuple[Any, ...]) -> Batch:
+        after, upto = self._told[kind], self._seen[kind]
+        self._told[kind] = upto
+        return Batch(self.name, kind, after, upto, upto, False, rows)
 
     def _request(self, batch: Batch, read: int, whole_until: int) -> Request | None:
         is_behind = read < batch.head
