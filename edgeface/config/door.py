@@ -65,6 +65,8 @@ class DoorConfig(Section, frozen=True):
                 raise ConfigError(f"{device} is used twice")
         if self.osdp_panel and self.relay_pin is not None:
             raise ConfigError("with osdp_panel the panel opens the door: remove relay_pin")
+        if self.osdp_panel and self.counts_as:
+            raise ConfigError("with osdp_panel only the panel knows who came in: remove counts_as")
         check_zone(self.timezone)
 
     @property

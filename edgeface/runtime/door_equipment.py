@@ -23,6 +23,8 @@ from edgeface.system.notify import is_service
 if TYPE_CHECKING:
     from edgeface.hardware.osdp_panel import OsdpPanel
 
+_ACCEPTED = ("granted", "checked_in", "checked_out")
+
 
 class DoorEquipment:
     """Running from the start. Close it before the terminal."""
@@ -37,33 +39,36 @@ class DoorEquipment:
         emit: Emit,
         faults: Faults,
     ) -> None:
-        assert config.door
+        door = config.terminal
+        assert door
         self._config, self._terminal, self._emit = config, terminal, emit
         self.panel: OsdpPanel | None = None
+        self.modes: Modes | None = None  # A check-in point has no lock to hold open.
         self._readers: Readers | None = None
         with contextlib.ExitStack() as self._parts:
             rules, lock = terminal.rules, terminal.lock
-            self.modes = Modes(config, rules, lock, now_s, lookups, database, emit, faults)
-            self._parts.callback(self.modes.close)
-            if config.door.osdp_panel:
+            if config.door:
+                self.modes = Modes(config, rules, lock, now_s, lookups, database, emit, faults)
+                self._parts.callback(self.modes.close)
+            if door.osdp_panel:
                 terminal.output = self._send_card  # Even if the line fails: only the panel grants.
                 with going_on(is_service(), faults, "door"):
                     from edgeface.hardware import osdp_panel
 
-                    self.panel = osdp_panel.OsdpPanel(config.door.osdp_panel, faults)
+                    self.panel = osdp_panel.OsdpPanel(door.osdp_panel, faults)
                     self._parts.callback(self.panel.close)
             with going_on(is_service(), faults, "reader"):
-                self._readers = Readers(config.door, self._take_card, terminal.press, faults)
+                self._readers = Readers(door, self._take_card, terminal.press, faults)
                 self._parts.callback(self._readers.close)
             self._parts = self._parts.pop_all()
 
     def hear(self, entry: Entry) -> None:
         """A sink for the daemon's events."""
         event = entry.event
-        if event.device == self._config.device and event.type in ("granted", "denied"):
+        if event.device == self._config.device and event.type in (*_ACCEPTED, "denied"):
             if self._readers:
-                self._readers.show(event.type == "granted")
-            if event.type == "granted" and event.person:
+                self._readers.show(event.type in _ACCEPTED)
+            if event.type == "granted" and event.person and self.modes:
                 self.modes.member_entered()
 
     def close(self) -> None:

@@ -23,7 +23,7 @@ class EntityStates:
         for station in self._stations:
             if not (publisher := station.publisher):
                 continue
-            if station.door and station.equipment:
+            if station.door and station.equipment and station.equipment.modes:
                 is_unlocked = station.door.lock.is_unlocked(station.source.now_s())
                 publisher.set_state("lock", "UNLOCKED" if is_unlocked else "LOCKED")
                 publisher.set_state("mode", station.equipment.modes.state)

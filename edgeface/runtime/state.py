@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from edgeface.access.attention import is_near
 from edgeface.access.prompt import Prompt
@@ -11,6 +12,9 @@ from edgeface.identity.visits import Visit
 from edgeface.store.doors import Way
 from edgeface.vision.landmarks import Face
 from edgeface.vision.shot import Flaw
+
+if TYPE_CHECKING:
+    from edgeface.access.checkin_point import Receipt
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,9 +55,12 @@ class StationState:
     ways: Collection[Way] | None = None  # Those worth offering; None without a door.
     is_unlocked: bool = False
     is_locked_down: bool = False
+    receipt: "Receipt | None" = None
 
     @classmethod
-    def of(cls, nearest: Visit | None, door: Terminal | None) -> "StationState":
+    def of(
+        cls, nearest: Visit | None, door: Terminal | None, receipt: "Receipt | None"
+    ) -> "StationState":
         if door is None:
             return cls(VisitState.of(nearest) if nearest else None)
         visit = door.access.attention.visit
@@ -63,4 +70,5 @@ class StationState:
             door.access.ways,
             door.is_unlocked,
             door.is_locked_down,
+            receipt,
         )

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from edgeface.access.policy import Credential
 from edgeface.access.reasons import Reason
@@ -34,6 +34,9 @@ from edgeface.runtime.state import StationState
 from edgeface.runtime.view import FRAME_EVERY_S, LiveView
 from edgeface.store.database import Database
 from edgeface.system.notify import is_service, is_unattended
+
+if TYPE_CHECKING:
+    from edgeface.access.checkin_point import CheckinPoint
 
 _HICCUP_S = 1.2
 _AFTER_FAILURE_S = 1.0
@@ -92,6 +95,7 @@ class Station:
             if self.door:
                 parts.callback(self.door.close)
             self.equipment = self._new_equipment()
+            self.checkin = self._new_checkin_point()
             parts.pop_all()
         leaving = self.door.access.leaving if self.door else lambda _: None
         self._visits = Visits(
@@ -124,7 +128,7 @@ class Station:
     def emit(self, type: EventType, /, **details: Unpack[Details]) -> None:
         """A face that was named, or granted with a card or PIN, is also offered to the learner."""
         self._emit(type, **details)
-        has_more = type == "granted" and details.get("reason") in _FACE_AND_MORE
+        has_more = details.get("reason") in _FACE_AND_MORE and type != "card_sent"
         if (learner := self._shared.learner) and (has_more or type == "identified"):
             for visit in {*self._visits.open, *self._last_visits}:
                 is_theirs = (visit.id, visit.person) == (
@@ -145,7 +149,7 @@ class Station:
         """From any thread, so that it works while recognition hangs."""
         admin = Admin(self.config, self._shared.database, actor)
         admin.require_everything()
-        if self.door is None:
+        if self.door is None or self.config.checkin:
             raise EdgefaceError("There is no [door] section in the config.")
         self.door.unlock(Credential.COMMAND if actor.via == "mqtt" else Credential.ADMINISTRATOR)
         admin.note_if_possible("door.unlock")
@@ -170,13 +174,13 @@ class Station:
 
     def _new_door(self, recogniser: Recogniser) -> Terminal | None:
         config, lookups = self.config, self._shared.lookups
-        if config.door is None:
+        if config.terminal is None:
             return None
         parts = self.source, recogniser, lookups, self.emit, self.faults
-        return Terminal(config, config.door, *parts, self.send, self.view.has_kiosk)
+        return Terminal(config, config.terminal, *parts, self.send, self.view.has_kiosk)
 
     def _new_equipment(self) -> DoorEquipment | None:
-        if not (self.door and self.config.door and self.source.is_live):
+        if not (self.door and self.source.is_live):
             return None
         databases = self._shared.lookups, self._shared.database
         equipment = DoorEquipment(
@@ -184,6 +188,13 @@ class Station:
         )
         self._shared.outputs.add_sink(equipment.hear)
         return equipment
+
+    def _new_checkin_point(self) -> "CheckinPoint | None":
+        if not (self.door and self.config.keeps_time):
+            return None
+        from edgeface.access.checkin_point import CheckinPoint
+
+        return CheckinPoint(self.config, self.door, self._shared.lookups, self.emit)
 
     def _next_due_s(self) -> float:
         if self.view.is_watched and self.view.frame:
@@ -210,11 +221,14 @@ class Station:
         if self.door:
             is_frozen = self.source.is_live and self._pipeline.is_repeat
             self.door.step(self._visits.open, now_s, frame is not None and not is_frozen)
+        if self.checkin:
+            self.checkin.step(now_s)
         self._publish_state()
         self.faults.clear("camera", "loop")
 
     def _publish_state(self) -> None:
-        self.state = StationState.of(self._visits.nearest(), self.door)
+        receipt = self.checkin.shown if self.checkin else None
+        self.state = StationState.of(self._visits.nearest(), self.door, receipt)
         self._last_visits = self._visits.open.copy()
         if self.publisher:
             self.publisher.set_occupied(bool(self._visits.open))

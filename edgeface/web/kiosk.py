@@ -81,6 +81,12 @@ def _scene(context: Context, station: Station, texts: Texts) -> _Scene:
     state, face = station.state, None
     screens = Screens(state, texts, People(context.database), context.web.contact)
     screen = screens.screen(station.faults.active, station.view.is_borrowed)
+    if station.checkin:
+        from edgeface.web.checkin_screens import with_checkin
+
+        screen = with_checkin(
+            screen, state.receipt, station.config, texts, People(context.database)
+        )
     if state.nearest:
         height, width = state.nearest.frame.given.shape[:2]
         place = state.nearest.face.place

@@ -15,7 +15,8 @@ from edgeface.web.texts import Texts
 
 # The layout, colour and symbol. `idle` has the clock, `pad` the keys, and `fault` no camera.
 Look = Literal[
-    "idle", "looking", "still", "turn", "card", "pad", "greeting", "granted", "unknown", "denied", "fault"
+    "idle", "looking", "still", "turn", "card", "pad", "greeting", "granted", "unknown", "denied", "fault",
+    "checked_out",
 ]  # fmt: skip
 
 _DOORS_FAULTS = {Reason.CLOCK_UNTRUSTED, Reason.NO_CUE, Reason.RELAY_FAULT, Reason.PANEL_FAULT}
@@ -51,6 +52,7 @@ class Screen(msgspec.Struct, omit_defaults=True):
     advice: str = ""
     contact: str = ""
     buttons: list[Button] = []
+    links: list[Button] = []  # Small, in a corner.
     banner: str = ""
     side: str | None = None
     countdown: str = ""

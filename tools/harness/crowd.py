@@ -59,6 +59,9 @@ class SteppedCamera:
         self._pictures.put(picture)
         assert self._dealt_with.acquire(timeout=60), "The station has stopped."
 
+    def skip(self, seconds: float) -> None:
+        self._ticks += round(seconds * 10)
+
     def now_s(self) -> float:
         return self._ticks / 10
 
