@@ -153,9 +153,9 @@ go_back() {
         journalctl --quiet --no-pager --lines 10 --output cat --unit edgeface.service >&2
         systemctl stop edgeface.service
     fi
-    rm -rf "$STATE"/{edgeface.db,ledger.db}* "$STATE"/{backups,damaged,.check}
-    find "$kept" -name '*.db*' -exec mv -t "$STATE" {} +
-    find "$kept" -name '*.service' -exec mv -t "$UNITS" {} +
+    rm -rf "$STATE"/{edgeface.db,ledger.db}* "${STATE:?}"/{models,backups,damaged,.check}
+    mv -t "$UNITS" "$kept"/*.service
+    find "$kept" -mindepth 1 -maxdepth 1 -exec mv -t "$STATE" {} +
     rm -r "$kept"
     point_at "$old"
     if has_systemd; then systemctl daemon-reload && systemctl start edgeface.service; fi
@@ -173,8 +173,8 @@ switch_over() {
         exec 8<"$kept" && flock 8
         trap 'rm -rf "$kept"; ! has_systemd || systemctl start edgeface.service' EXIT
         if has_systemd; then systemctl stop edgeface.service; fi
-        for file in "$STATE"/{edgeface.db,edgeface.db-wal,ledger.db} "$UNITS"/edgeface*.service; do
-            if [ -e "$file" ]; then cp -p "$file" "$kept"; fi
+        for file in "$STATE"/{edgeface.db,edgeface.db-wal,ledger.db,models} "$UNITS"/edgeface*.service; do
+            if [ -e "$file" ]; then cp -a "$file" "$kept"; fi
         done
         trap go_back EXIT
     fi

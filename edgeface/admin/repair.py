@@ -31,6 +31,14 @@ from edgeface.system import files
 NOTICE_DAYS = 3
 _NOTICE = "notice.txt"
 _LOST_CHANGES = "it had lost its latest changes"
+_LOCKED_DOWN = (
+    "Its ledger was lost too, so recent suspensions may be, and the door is in lockdown. "
+    "Check the people, then end the lockdown."
+)
+_ONLY_THE_LOG = (
+    "The database's last writes were lost, as when power fails. People and rules are whole, "
+    "but the newest entries of the log may be missing."
+)
 _PATIENCE_S = 600
 _MOST_IDS = 5
 
@@ -61,23 +69,28 @@ def mend(
 
     `is_alone` says that nothing else writes to it, so that its write-ahead log can be judged.
     """
-    folder = config.data_dir
+    folder, started = config.data_dir, time.time()
     was_in_use = (folder / SUSPECT).exists()
-    cause = _diagnose(folder, is_thorough or was_in_use, is_alone)
-    notice = None
-    if cause:
+    if is_cut := is_alone and _is_log_cut(folder):
+        on_damage()
+    cause, notice = _diagnose(folder, is_thorough or was_in_use or is_cut), None
+    if is_cut and not cause and _has_lost_what_is_kept(folder):
+        cause = _LOST_CHANGES
+    if cause or is_cut:
         on_damage()
         try:
             (folder / copies.SET_ASIDE).mkdir(mode=0o700, exist_ok=True)
-            started = time.time()
             with files.locked(folder / copies.SET_ASIDE, _PATIENCE_S):
                 if started < _noticed_at(folder) <= time.time():  # Another process was first.
                     return read_notice(folder)
-                notice = _repair(config, cause, was_in_use, may_start_empty)
+                if cause:
+                    is_cut = is_cut or cause == _LOST_CHANGES
+                    notice = _repair(config, cause, is_cut, was_in_use, may_start_empty)
+                else:  # As a cut in power may leave it. There is nothing to rebuild.
+                    _write_notice(folder, notice := _ONLY_THE_LOG)
         except OSError as error:
             raise StorageError(
-                f"The database in {folder} is damaged ({cause}), and cannot be repaired: "
-                f"{error.strerror}."
+                f"The database in {folder} is damaged, and cannot be repaired: {error.strerror}."
             ) from error
         finally:
             files.hand_over(folder)
@@ -115,18 +128,38 @@ def _noticed_at(folder: Path) -> float:
     return 0.0
 
 
-def _diagnose(folder: Path, is_thorough: bool, is_alone: bool) -> str | None:
-    written = frames_written(folder / FILE_NAME) if is_alone else 0
+def _diagnose(folder: Path, is_thorough: bool) -> str | None:
     try:
         with closing(Database(folder)) as database:
-            is_busy, accepted, _ = (
-                database.query("PRAGMA wal_checkpoint")[0] if written else (1, 0, 0)
-            )
-            if (not is_busy and accepted < written) or database.is_behind():
-                return _LOST_CHANGES
-            return find_damage(database) if is_thorough else None
+            if is_thorough or database.is_behind():
+                return find_damage(database)
     except DamagedError as error:
         return str(error.__cause__ or error)
+    return None
+
+
+def _is_log_cut(folder: Path) -> bool:
+    if not (written := frames_written(folder / FILE_NAME)):
+        return False
+    try:
+        with closing(Database(folder)) as database:
+            [(is_busy, accepted, _)] = database.query("PRAGMA wal_checkpoint")
+    except DamagedError:
+        return True
+    return bool(not is_busy and accepted < written)
+
+
+def _has_lost_what_is_kept(folder: Path) -> bool:
+    """Or may have: without a ledger, nothing says that the lost writes changed no rights."""
+    with closing(Database(folder)) as database:
+        [(newest,)] = database.query("SELECT coalesce(max(time), '') FROM events")
+        if not database.is_recorded():
+            return True
+    for backup in copies.existing_backups(folder):
+        with closing(Salvage(backup / FILE_NAME)) as saved:
+            if _last_in(saved) > newest:
+                return True
+    return False
 
 
 def _differs_from_ledger(database: Database) -> str | None:
@@ -146,7 +179,9 @@ def _differs_from_ledger(database: Database) -> str | None:
     return "it differs from its ledger" if differing and book.mark() == mark else None
 
 
-def _repair(config: Config, cause: str, was_in_use: bool, may_start_empty: bool) -> str:
+def _repair(
+    config: Config, cause: str, is_cut: bool, was_in_use: bool, may_start_empty: bool
+) -> str:
     from edgeface.admin.rebuild import Rebuild
     from edgeface.store.integrity import damage_in
 
@@ -170,7 +205,6 @@ def _repair(config: Config, cause: str, was_in_use: bool, may_start_empty: bool)
                 continue
             if not (rebuild.found_anything or entries or may_start_empty):
                 break
-            is_cut = cause == _LOST_CHANGES
             lost = _photos_lost(rebuild.lost_photos(), bool(entries))
             if is_cut or was_in_use or not with_old_logs or old.incomplete & {"events", "audit"}:
                 lost.append(_log_lost("" if is_cut or not usable else _last_in(sources[0])))
@@ -182,7 +216,9 @@ def _repair(config: Config, cause: str, was_in_use: bool, may_start_empty: bool)
             )
             Editor(config, new, DAEMON).note("repair", changes={"outcome": (None, notice)})
             new.set_setting(ledger.MARK, str(mark))
-            _note(folder, new, notice)
+            copies.delete_set_aside(folder)
+            copies.note_set_aside(folder / copies.SET_ASIDE, new)
+            _write_notice(folder, notice)
             keeps_old = not rebuild.old_holds_the_erased()
             old.close()
             new.close()
@@ -196,12 +232,6 @@ def _repair(config: Config, cause: str, was_in_use: bool, may_start_empty: bool)
         f"The database in {folder} is damaged ({_plain(cause)}), and there is nothing to repair it from.",
         cli_hint="Run: edgeface restore FILE",
     )
-
-
-_LOCKED_DOWN = (
-    "Its ledger was lost too, so recent suspensions may be, and the door is in lockdown. "
-    "Check the people, then end the lockdown."
-)
 
 
 def _plain(cause: str) -> str:
@@ -234,12 +264,9 @@ def _lock_down(config: Config, new: Database) -> None:
         editor.save(doors, closed, restate=["locked_down", "released"])
 
 
-def _note(folder: Path, new: Database, notice: str) -> None:
-    aside = folder / copies.SET_ASIDE
-    copies.delete_set_aside(folder)
-    copies.note_set_aside(aside, new)
-    (aside / _NOTICE).write_text(notice)
-    files.sync(aside / _NOTICE)
+def _write_notice(folder: Path, notice: str) -> None:
+    (path := folder / copies.SET_ASIDE / _NOTICE).write_text(notice)
+    files.sync(path)
 
 
 def _replace(folder: Path, new: Path, keeps_old: bool) -> None:

@@ -11,6 +11,7 @@ from edgeface.cli.state import open_admin
 from edgeface.config import load_config
 from edgeface.errors import EdgefaceError
 from edgeface.store.backup import is_encrypted
+from edgeface.store.database import DamagedError
 
 
 def backup(args: Namespace) -> int:
@@ -27,7 +28,6 @@ def backup(args: Namespace) -> int:
                 ) from None
         console.confirm(f"Overwrite {path}?", args.yes or not path.stat().st_size)
     passphrase = console.ask_secret("Passphrase") if args.encrypt else None
-    _mend(args)
     with open_admin(args) as admin:
         admin.back_up(path, passphrase)
     return console.result(args, {"file": args.file, "encrypted": args.encrypt}, f"Wrote {path}.")
@@ -36,7 +36,15 @@ def backup(args: Namespace) -> int:
 def restore(args: Namespace) -> int:
     path = Path(args.file)
     passphrase = console.ask_secret("Passphrase", twice=False) if is_encrypted(path) else None
-    _mend(args, may_start_empty=True)
+    try:
+        return _restore(args, path, passphrase)
+    except DamagedError:  # Often the very reason for restoring.
+        if notice := mend(load_config(args.config), may_start_empty=True):
+            console.complain(notice)
+        return _restore(args, path, passphrase)
+
+
+def _restore(args: Namespace, path: Path, passphrase: str | None) -> int:
     with open_admin(args) as admin, admin.restoring(path, passphrase) as backup:
         plan = backup.plan()
         people = plan.people + plan.erased * args.with_erased
@@ -65,11 +73,6 @@ def repair(args: Namespace) -> int:
         console.complain(f"Earlier: {earlier} Add --dismiss to clear that fault.")
     record = {"repaired": bool(notice), "notice": notice or earlier}
     return console.result(args, record, notice or "The database is sound.")
-
-
-def _mend(args: Namespace, may_start_empty: bool = False) -> None:
-    if notice := mend(load_config(args.config), may_start_empty=may_start_empty):
-        console.complain(notice)
 
 
 def _consequences(plan: Plan, args: Namespace) -> Iterator[str]:

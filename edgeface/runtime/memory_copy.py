@@ -1,16 +1,19 @@
 """Lets a door start on a full or read-only disk: it runs on a copy in memory, and refuses changes."""
 
 import contextlib
+import logging
 import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 
 from edgeface.admin.repair import mend
 from edgeface.config import Config
 from edgeface.faults import Faults
 from edgeface.store import copies, ledger
+from edgeface.store.audit import Audit
 from edgeface.store.database import FILE_NAME, FROZEN, Database, StorageError
 from edgeface.store.history import EventFilter, History
 from edgeface.system.files import why_unwritable
@@ -20,6 +23,8 @@ _WATCH_EVERY_S = 2.0
 _DATABASES = (FILE_NAME, f"{FILE_NAME}-wal", ledger.FILE_NAME, f"{ledger.FILE_NAME}-journal")
 _MEMORY = Path("/dev/shm")
 
+log = logging.getLogger(__name__)
+
 
 class MemoryCopy:
     """`config` names the copy as its data folder. Events return to the disk once that works."""
@@ -28,6 +33,7 @@ class MemoryCopy:
         self._disk = config.data_dir
         self._problem = f"{self._disk} cannot be written ({cause}), so nothing can be changed."
         self._state = self._state_of_disk()
+        self._began = datetime.now(UTC).replace(microsecond=0)
         room = os.environ.get("RUNTIME_DIRECTORY") or (_MEMORY if _MEMORY.is_dir() else None)
         with contextlib.ExitStack() as self._parts:
             name = self._parts.enter_context(tempfile.TemporaryDirectory("", "edgeface-", room))
@@ -76,21 +82,24 @@ class MemoryCopy:
         return [_state_of(self._disk / name) for name in (FILE_NAME, ledger.FILE_NAME)]
 
     def _return_events(self) -> None:
-        with (
-            contextlib.suppress(StorageError),
-            contextlib.closing(Database(self.config.data_dir)) as copy,
-            contextlib.closing(Database(self._disk)) as disk,
-        ):
-            unsent = {
-                event.id
-                for s in self.config.each_station()
-                for event in History(copy).unsent(s.device)
-            }
-            position = self._last_event
-            while page := History(copy).written_after(EventFilter(), position):
-                with disk.writing():
-                    for position, event in page:  # noqa: B007
+        try:
+            with (
+                contextlib.closing(Database(self.config.data_dir)) as copy,
+                contextlib.closing(Database(self._disk)) as disk,
+                disk.writing(),
+            ):
+                history, position = History(copy), self._last_event
+                unsent = {
+                    e.id for s in self.config.each_station() for e in history.unsent(s.device)
+                }
+                while page := history.written_after(EventFilter(), position):
+                    for _, event in page:
                         History(disk).append([event], unsent=event.id in unsent)
+                    position = page[-1][0]
+                for entry in Audit(copy).oldest_first(since=self._began):
+                    Audit(disk).append(entry)
+        except StorageError as error:
+            log.error("The events since %s are missing from the journal. %s", self._began, error)
 
 
 def _state_of(path: Path) -> tuple[int, int] | None:

@@ -13,14 +13,17 @@ from edgeface.admin.repair import find_damage, read_notice
 from edgeface.config import Config
 from edgeface.faults import Faults
 from edgeface.store import copies
-from edgeface.store.database import SUSPECT, DamagedError, Database, StorageError
+from edgeface.store.database import FILE_NAME, SUSPECT, DamagedError, Database, StorageError
 from edgeface.store.integrity import damage_in
+from edgeface.store.ledger import FILE_NAME as LEDGER
+from edgeface.store.ledger import Mark
 from edgeface.system.files import create_private
 from edgeface.system.worker import Worker
 
 LOG_EVERY_S = 3600.0  # How often the backup gains the new events.
 LEAST_REST_S = 5.0
 _WATCH_EVERY_S = 2.0
+_SETTLES_S = 60.0  # The first people after a start must not wait for a large database to be read.
 _REST_PER_WORK = 200
 _AFTER_FAILURE_S = 600.0
 _ROOM_TO_SPARE = 20_000_000
@@ -40,6 +43,8 @@ class Safekeeping:
         self._checked_on = _today() if is_checked else None
         self._saved: tuple[object, ...] = ()
         self._saved_events: object = None
+        self._seen: Mark | None = None
+        self._settled_s = time.monotonic() + _SETTLES_S
         self._rests_until_s = self._events_due_s = -math.inf
         self._is_closing = False
         self._worker: Worker[None] = Worker("safekeeping", self._work, faults, "storage")
@@ -71,7 +76,8 @@ class Safekeeping:
 
     def _damage(self) -> str | None:
         suspect = self._folder / SUSPECT
-        if not (suspect.exists() or self._checked_on != _today() or self._database.is_behind()):
+        is_due = self._checked_on != _today() and time.monotonic() >= self._settled_s
+        if not (suspect.exists() or is_due or (self._has_news() and self._database.is_behind())):
             return None
         # A new connection, as this one's cache may hold pages that the card has lost since.
         self._database.close()
@@ -80,6 +86,11 @@ class Safekeeping:
             self._checked_on = _today()
             suspect.unlink(missing_ok=True)
         return cause
+
+    def _has_news(self) -> bool:
+        """Opening the ledger at every look would cost more than watching a still scene."""
+        seen, self._seen = self._seen, self._database.mark()
+        return seen != self._seen
 
     def _give_up(self, cause: str) -> None:
         if not self._is_closing:
@@ -91,13 +102,15 @@ class Safekeeping:
     def _save(self) -> None:
         database, started_s = self._database, time.monotonic()
         try:
-            if not database.is_recorded():
-                database.rewrite_ledger()
             state = (_today(), database.mark())
+            is_in_doubt = state != self._saved or not (self._folder / LEDGER).exists()
+            if is_in_doubt and not database.is_recorded():
+                database.rewrite_ledger()
+                state = (_today(), database.mark())
             events = database.query("SELECT seq FROM sqlite_sequence ORDER BY name")
             is_log_due = started_s >= self._events_due_s and events != self._saved_events
             if state != self._saved or is_log_due:
-                self._back_up(is_new_day=self._saved[:1] not in ((), state[:1]))
+                self._back_up()
                 self._saved, self._saved_events = state, events
                 self._events_due_s = started_s + LOG_EVERY_S
                 rest_s = _REST_PER_WORK * (time.monotonic() - started_s)
@@ -108,9 +121,10 @@ class Safekeeping:
                 self._faults.report("storage", f"No automatic backup was made. {error}", "backup")
             self._rests_until_s = started_s + min(_AFTER_FAILURE_S, LOG_EVERY_S)
 
-    def _back_up(self, is_new_day: bool) -> None:
+    def _back_up(self) -> None:
         folder = copies.backup_folder(self._folder, _today())
-        if folder.exists():
+        if (file := folder / FILE_NAME).exists():
+            is_new_day = datetime.fromtimestamp(file.stat().st_mtime, UTC).date() != _today()
             with contextlib.suppress(StorageError), self._opened(folder) as backup:
                 if not (is_new_day and damage_in(backup)):
                     self._bring_up_to_date(backup)

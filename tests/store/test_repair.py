@@ -90,6 +90,15 @@ def test_a_sound_log_is_not_taken_for_a_damaged_one(cut):
     assert not mend(config, is_alone=True) and Contents.of(config.data_dir) == before
 
 
+def test_a_cut_that_loses_only_events_is_told_and_needs_no_rebuilding(cut):
+    config, before = cut
+    overwrite(config.data_dir / LOG, (config.data_dir / LOG).stat().st_size - 100, b"?" * 100)
+    inode = (config.data_dir / FILE_NAME).stat().st_ino
+    assert "log may be missing" in mend(config, is_alone=True)
+    assert len(before.events - Contents.of(config.data_dir).events) == 3
+    assert (config.data_dir / FILE_NAME).stat().st_ino == inode
+
+
 def test_a_database_that_lost_its_tail_takes_no_change_until_it_is_repaired(cut):
     config, before = cut
     (config.data_dir / LOG).unlink()

@@ -48,6 +48,7 @@ def a_new_version_that_does_not_stay_up_is_taken_back(door: Door) -> None:
     door.add_to_unit("ExecStartPost=/bin/sh -c 'edgeface --version | grep -F 0.2.0'")
     assert "The old one is back" in door.machine.refused("/new/install.sh --yes")
     door.add_to_unit("")
+    assert "damaged" not in door.machine.run("edgeface models list")
     assert _is_left_as_it_was(door) and "ledger" not in door.machine.run(f"ls -A {STATE}")
 
 
