@@ -8,6 +8,7 @@ from tools.boot.machine import soon
 
 _OLD_PEOPLE = {"Member": False, "Suspended": False, "Erased": False}
 _PEOPLE = {"Member": False, "Suspended": True}
+INSIDE = "/source/tools/boot/inside"
 _NO_CAMERA = 'source = "/dev/video7"'
 
 
@@ -62,11 +63,11 @@ def upgrade(door: Door) -> None:
 
 def the_pins_are_found_on_chip_15_and_a_member_gets_in(door: Door) -> None:
     door.machine.run(
-        f"""cp /inside/lgpio.py /usr/lib/python3/dist-packages
+        f"""cp {INSIDE}/lgpio.py /usr/lib/python3/dist-packages
         touch /dev/gpiochip11 /dev/gpiochip15 /run/visitor
         install -d -m 777 /dev/shm/pins; install -m 666 /dev/null /dev/shm/pins/17
         echo RemoveIPC=no >> /etc/systemd/logind.conf
-        systemd-run --quiet --unit camera {PYTHON} /inside/camera.py"""
+        systemd-run --quiet --unit camera {PYTHON} {INSIDE}/camera.py"""
     )
     door.configure()
     door.restart("Running.")
@@ -195,9 +196,8 @@ def late_pins_are_waited_for(door: Door) -> None:
 def damage_while_it_runs_is_repaired(door: Door) -> None:
     soon(lambda: door.machine.attempt(f"ls {STATE}/backups/*/edgeface.db").returncode == 0)
     door.machine.run(
-        f"""systemctl stop camera; edgeface people add Late; edgeface people remove Late --yes
-        dd if=/dev/zero of={STATE}/edgeface.db bs=4096 seek=1 count=40 conv=notrunc status=none
-        systemd-run --quiet --unit camera {PYTHON} /inside/camera.py"""
+        f"""edgeface people add Late; edgeface people remove Late --yes
+        dd if=/dev/zero of={STATE}/edgeface.db bs=4096 seek=1 count=40 conv=notrunc status=none"""
     )
     door.machine.write("/run/visitor", str(SUSPENDED))
     soon(lambda: "has been repaired" in door.said())

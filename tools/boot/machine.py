@@ -23,7 +23,7 @@ echo $$ > "$3/cgroup.procs"
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
 SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1 exec systemd-nspawn -q -D "$2/root" -b --register=no --keep-unit \
     --private-network --hostname porch --link-journal=no --console=passive \
-    --drop-capability=CAP_SYS_TIME --bind-ro "$4:/inside"
+    --drop-capability=CAP_SYS_TIME
 """
 
 
@@ -88,7 +88,7 @@ def booted(root: Path) -> Iterator[Machine]:
     with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
         for folder in (group, *(Path(scratch, name) for name in ("upper", "work", "root"))):
             folder.mkdir()
-        values = [root, scratch, group, Path(__file__).with_name("inside")]
+        values = [root, scratch, group]
         command = ["unshare", "-m", "bash", "-ec", _BOOT, "-", *map(str, values)]
         boot = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
         try:
