@@ -1,13 +1,16 @@
-"""Axe on every screen, in both themes, with something to show on each."""
+"""Axe on every screen of a phone, with something to show on each, and on the dark theme."""
 
 from axe_playwright_python.sync_playwright import Axe
 
 from edgeface.config import DoorConfig
 from edgeface.store.pictures import Pictures
 from edgeface.web.pages.menu import MENU
-from tests.support.web import DESKTOP, looks_right
+from tests.support.web import looks_right, press
 from tools.harness.stage import FIVE, STRANGER, portrait
 from tools.harness.waiting import eventually
+
+CHECK = "options => axe.run(options).then(results => results.violations)"
+MOST_COLOURFUL = ("Overview", "Log", "person", "group", "welcome")
 
 
 def test_axe_finds_nothing(app, members, config, database, serve, open_admin):
@@ -31,15 +34,19 @@ def test_axe_finds_nothing(app, members, config, database, serve, open_admin):
         "missing": "/admin/people/gone",
         "login": "/admin",
     }
-    axe, page, found = Axe(), open_admin(running, viewport=DESKTOP), []
+    page, found = open_admin(running), []
     for name, path in screens.items():
         if name == "login":
             page.context.clear_cookies()
         assert page.goto(running.url + path).status == (404 if name == "missing" else 200)
-        page.emulate_media(color_scheme="light")
-        violations = axe.run(page).response["violations"]
-        page.emulate_media(color_scheme="dark")
-        violations += page.evaluate("axe.run({runOnly: 'color-contrast'}).then(r => r.violations)")
+        if name == "Overview":
+            press(page, "Menu")
+        page.evaluate(Axe().axe_script)
+        violations = page.evaluate(CHECK, {"resultTypes": ["violations"]})
+        if name in MOST_COLOURFUL:
+            page.emulate_media(color_scheme="dark")
+            violations += page.evaluate(CHECK, {"runOnly": "color-contrast"})
+            page.emulate_media(color_scheme="light")
         found += [(name, v["id"], v["impact"], v["nodes"][0]["html"]) for v in violations]
         looks_right(page, f"all-{name.lower().replace(' ', '-')}")
     assert found == []

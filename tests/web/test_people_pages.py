@@ -88,6 +88,7 @@ def test_from_adding_someone_to_erasing_them(app, members, serve, open_admin, tm
 
 
 def test_the_camera_enrols_only_a_face_that_was_approved(app, serve, open_admin, monkeypatch):
+    monkeypatch.setattr("edgeface.runtime.view._BORROWED_FOR_S", 0.3)
     person, running = app.add("Five"), serve()
     page = open_admin(running, f"/people/{person.id}")
     press(page, "Use the camera")

@@ -90,6 +90,7 @@ def test_a_first_run(tmp_path, broker, subscribe, open_page, monkeypatch):
             press(page, "Finish")
             press(page, "Unlock: porch", confirm=True)
             sees(page, "Unlocked for 5 seconds.")
+            eventually(lambda: watcher.records("event", "granted"))
             page.goto(f"http://127.0.0.1:{port}/admin/settings")
             looks_right(page, "settings")
             assert "hunter2" not in page.content() + file.read_text() + log.read_text()

@@ -104,7 +104,8 @@ def test_the_pages_follow_a_camera_and_a_daemon_that_die(members, serve, open_ad
     sees(overview.locator("#toast"), "edgeface does not answer. Check the connection")
 
 
-def test_aiming_collects_no_refusals_and_names_the_rotation(serve, open_admin):
+def test_aiming_collects_no_refusals_and_names_the_rotation(serve, open_admin, monkeypatch):
+    monkeypatch.setattr("edgeface.runtime.view._BORROWED_FOR_S", 600)  # However slow the machine.
     running = serve(door=DoorConfig())
     page = open_admin(running, "/camera")
     sees(page, "No relay is set")
@@ -118,6 +119,7 @@ def test_aiming_collects_no_refusals_and_names_the_rotation(serve, open_admin):
     looks_right(page, "camera")
     assert running.of("unknown", "denied") == []
     page.close()
+    monkeypatch.setattr("edgeface.runtime.view._BORROWED_FOR_S", 1)
     running.await_event("unknown")
 
 

@@ -3,12 +3,22 @@
 import tempfile
 from pathlib import Path
 
-from tools.bench import administration, galleries, messaging, photos, scenes, site, streams, video
+from tools.bench import (
+    administration,
+    galleries,
+    messaging,
+    pages,
+    photos,
+    scenes,
+    site,
+    streams,
+    video,
+)
 from tools.data import face_sets
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.run
-    for part in (video, streams, scenes, galleries, photos, administration, messaging, site)
+    for part in (video, streams, scenes, galleries, photos, administration, pages, messaging, site)
 }
 
 

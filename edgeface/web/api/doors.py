@@ -7,6 +7,7 @@ from flask import abort
 
 from edgeface.access.policy import Mode
 from edgeface.admin.doors import DoorChanges
+from edgeface.runtime.station import Station
 from edgeface.store.doors import OWN_GROUP, Door, Doors, Holidays, Purpose, Way, own_group_id
 from edgeface.store.groups import Groups
 from edgeface.store.own_doors import OwnDoors
@@ -18,7 +19,7 @@ routes = Routes("Doors")
 
 
 class DoorJson(msgspec.Struct):
-    """`station` is its name in this daemon, or null if another runs it."""
+    """`station`, `unlocked` and `on_schedule` are null unless this daemon runs it."""
 
     id: str
     name: str
@@ -30,6 +31,8 @@ class DoorJson(msgspec.Struct):
     default_group_names: list[str]
     unlock_schedule: str
     station: str | None
+    unlocked: bool | None
+    on_schedule: bool | None  # Whether its unlock schedule holds it open now.
 
 
 class DoorList(msgspec.Struct):
@@ -150,6 +153,15 @@ def usual_groups(context: Context) -> list[str] | None:
 
 def _described(context: Context, *doors: Door) -> list[DoorJson]:
     own = OwnDoors(context.database)
-    stations = {own.id_of(name): name for name in context.stations}
+    stations = {own.id_of(name): station for name, station in context.stations.items()}
     described = context.admin.doors.describe(doors)
-    return [msgspec.convert(d | {"station": stations.get(d["id"])}, DoorJson) for d in described]
+    return [msgspec.convert(d | _live(stations.get(d["id"])), DoorJson) for d in described]
+
+
+def _live(station: Station | None) -> dict[str, object]:
+    door, equipment = (station.door, station.equipment) if station else (None, None)
+    return {
+        "station": station.name if station else None,
+        "unlocked": door.is_unlocked if door else None,
+        "on_schedule": equipment.modes.state == "unlocked" if equipment else None,
+    }

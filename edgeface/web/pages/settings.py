@@ -18,6 +18,8 @@ from edgeface.web.api import settings
 from edgeface.web.context import Context
 from edgeface.web.routing import Routes
 
+_LANGUAGES = Path(__file__).parents[1] / "languages"
+
 routes = Routes("Settings")
 
 
@@ -49,6 +51,7 @@ def _for_the_forms(context: Context) -> dict[str, Any]:
         "suggestions": {
             "timezone": _zones(),
             "camera.source": list(cameras),
+            "languages": [file.stem for file in _LANGUAGES.glob("*.toml")],
             "input": sorted(map(str, Path("/dev/input/by-id").glob("*-event-kbd"))),
         },
     }
