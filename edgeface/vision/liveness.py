@@ -33,10 +33,8 @@ _ANGLES = np.arange(16) * np.pi / 8
 _LINES = np.append(0, 0.43 * np.cos(_ANGLES) + 0.68j * np.sin(_ANGLES)) - 0.08j
 _ROUND_THE_NOSE = 0.35 * np.cos(_ANGLES) + 0.5j * np.sin(_ANGLES) - 0.08j
 
-_LEAST_BULGE, _LEAST_BUMP = (
-    0.019,
-    0.02,
-)  # In spans: of the flattest line, and of the nose by itself.
+# In spans: of the flattest line, and of the nose by itself.
+_LEAST_BULGE, _LEAST_BUMP = 0.02, 0.018
 _STEP_DEG = 2.0
 _LEAST_TURN_DEG = 5.0
 _MOST_STEPS = 11
@@ -125,6 +123,7 @@ def _bulges(before: Picture, after: Picture, nose: complex) -> Floats:
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(0)
     flow.setGradientDescentIterations(6)
+    flow.setVariationalRefinementIterations(3)
     shifts = cv2.blur(flow.calc(before, after, None), (5, 5))  # type: ignore[call-overload]
     nose = (nose - _MIDDLE) / _SPAN_PX
     points = np.concatenate([_OUTER, nose + _LINES, nose + _ROUND_THE_NOSE])

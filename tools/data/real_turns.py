@@ -34,6 +34,7 @@ def real_turns(data: Path, work: Path, part: str) -> Iterator[RealTurn]:
     for file, clip in json.loads((work / f"turns-{part}.json").read_text()).items():
         labels = np.array([frame or [np.nan] * 4 for frame in clip["frames"]])
         yaws, fps = labels[:, 0], clip["fps"]
+        person = Path(file).name.partition(".")[0]
         pictures = _framed(data / file, len(labels), *np.nanmedian(labels[:, 1:], axis=0))
         fifths = np.array_split(np.arange(len(yaws)), 5)
         aside = np.nan_to_num(np.abs(yaws), nan=90)
@@ -41,9 +42,7 @@ def real_turns(data: Path, work: Path, part: str) -> Iterator[RealTurn]:
         for way in (1, -1):
             for start, peak in _turns(yaws[::way], fps):
                 shown = pictures[::way][start : peak + 1 + round(_HOLD_S * fps)]
-                yield RealTurn(
-                    Path(file).stem, fps, shown, yaws[::way][start : peak + 1], portraits
-                )
+                yield RealTurn(person, fps, shown, yaws[::way][start : peak + 1], portraits)
 
 
 def _turns(yaws: Floats, fps: float) -> Iterator[tuple[int, int]]:

@@ -129,6 +129,8 @@ class Trials:
                         counts[f"{name}, {rate}"].update(
                             turns=1, granted=is_in, one_visit=is_one, both=is_in and is_one
                         )
+                        if np.ptp(turn.yaws) >= 20:
+                            counts[f"{name}, {rate}"].update(of_20=1, both_of_20=is_in and is_one)
                         if not (is_in and is_one):
                             said = " ".join(e.reason or e.type for _, e in events)
                             print(
