@@ -25,7 +25,9 @@ from edgeface.system.instance import running_faults
 
 def list_models(args: Namespace) -> int:
     data_dir = load_config(args.config).data_dir
-    folders: dict[str, Path | None] = {n: SHIPPED / n for n in ("detector", "landmarks", "pupils")}
+    folders: dict[str, Path | None] = {
+        n: SHIPPED / n for n in ("detector", "landmarks", "humans", "pupils")
+    }
     folders |= {name: registry.locate(data_dir, name) for name in registry.KINDS}
     records = [_inspect(name, folder) for name, folder in folders.items()]
     if args.json:

@@ -29,7 +29,7 @@ from edgeface.store.people import People
 from edgeface.system.instance import running_faults
 from edgeface.vision.hints import light_problem
 
-_CAMERA_PATIENCE_S = 8
+_CAMERA_PATIENCE_S = 20  # A stream's next key frame may be that far off.
 _EXPOSURE_SETTLES_S = 1.0
 _READERS_OPEN_S = 1.0
 _LEAST_FREE_BYTES = 50_000_000
