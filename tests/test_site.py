@@ -1,23 +1,30 @@
 """Three real daemons on one broker, set up by the manual's own commands."""
 
+import random
 import re
 import shutil
+import threading
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
+from edgeface.access.cues import LIGHT_PLANS
 from edgeface.access.policy import owned_by
+from edgeface.access.prompt import Step
 from edgeface.access.rules import Rules
+from edgeface.capture.frame import EndOfVideo, Frame
 from edgeface.config import load_config
 from edgeface.demo.scene import photo_path
+from edgeface.runtime.daemon import Daemon
 from edgeface.store.database import Database
 from edgeface.store.own_doors import OwnDoors
 from edgeface.store.people import People
 from edgeface.sync.replica import Replica
 from tests.support.commands import run
-from tools.harness.stage import FIVE, TEN
+from tools.harness.members import Follower
+from tools.harness.stage import FIVE, TEN, turning
 from tools.harness.waiting import eventually
 
 MANUAL = Path("docs/site.md").read_text()
@@ -155,3 +162,37 @@ def test_a_lockdown_reaches_every_door_and_holds_through_an_outage_and_a_restart
     run("door normal --site")
     assert site["office"].await_event("mode_changed").reason == "normal"
     assert present("office", 2) == "card"
+
+
+class Doorstep:
+    """Ten seconds of someone who does as the door asks."""
+
+    is_live = False
+
+    def __init__(self):
+        self.station, self._time_s, self._member = None, 0, Follower(random.Random(0))
+
+    def now_s(self):
+        return self._time_s
+
+    def read(self, not_before_s):
+        self._time_s += 1 / 15
+        if self._time_s > 10 or self.station.state.prompt.step == Step.GRANTED:
+            raise EndOfVideo
+        degrees = self._member.follow(self.station.state.prompt, self._time_s)
+        return Frame.of(turning(FIVE, 3 * round(degrees / 3)), self._time_s)
+
+    def close(self):
+        pass
+
+
+def test_a_home_needs_only_enroll_a_door_section_and_a_way_to_cue(sface, tmp_path, monkeypatch):
+    monkeypatch.setattr("edgeface.access.terminal.draw_plan", lambda _: LIGHT_PLANS[0])
+    (tmp_path / "default.toml").write_text("[door]\nled_pin = 23")
+    run(f"enroll Resident {photo_path(FIVE, 1)}")
+    assert "Can enter now" in run("people show Resident").out
+    events, doorstep = [], Doorstep()
+    with Daemon(load_config(), events.append, doorstep) as daemon:
+        doorstep.station = daemon.main
+        daemon.run(threading.Event())
+    assert [event.type for event in events] == ["identified", "granted", "left"]

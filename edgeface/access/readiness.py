@@ -1,7 +1,7 @@
 """What keeps members out of a door that they have a right to. Each is a fault."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -48,10 +48,7 @@ class Readiness:
     def __init__(self, config: Config, database: Database, has_sface: bool, faults: Faults) -> None:
         self._config, self._database, self._faults = config, database, faults
         self._clock = Clock(database, config.timezone)
-        door = config.terminal
-        has_keys = config.web or (door and (door.keypad or door.wiegand_pins or door.osdp_reader))
-        present = {"sface": has_sface, "keypad": has_keys, "reader": door and door.has_reader}
-        self._lacks = [name for name, is_there in present.items() if not is_there]
+        self._lacks = lacks_of(config, has_sface)
         self._counted: tuple[int, _Count] | None = None
 
     @property
@@ -98,19 +95,9 @@ class Readiness:
         timed = sum(n for m, n in members if refusal(door, m, None) == Reason.CLOCK_UNTRUSTED)
         lacking: Counter[str] = Counter()
         for member, number in members:
-            if lack := self._missing_for(door, member.person):
+            if lack := missing_for(door, member.person, self._lacks):
                 lacking[lack] += number
         return _Count(timed, door.unlock_schedule != "never", lacking)
-
-    def _missing_for(self, door: Door, person: Person) -> str | None:
-        """Someone who has nothing that this door accepts is kept out by its rules, not by a fault."""
-        lacks = list(self._lacks)
-        mended = None
-        while not _can_enter(door, person, lacks):
-            if not lacks:
-                return None
-            mended = lacks.pop(0)
-        return mended
 
     def _members(self) -> Iterator[tuple[Member, int]]:
         groups = {group.id: group for group in Groups(self._database).all()}
@@ -121,10 +108,25 @@ class Readiness:
             yield Member(person, list(own)), number
 
 
-def _can_enter(door: Door, person: Person, lacks: list[str]) -> bool:
+def lacks_of(station: Config, has_sface: bool) -> list[str]:
+    door = station.terminal
+    has_keys = station.web or (door and (door.keypad or door.wiegand_pins or door.osdp_reader))
+    present = {"sface": has_sface, "keypad": has_keys, "reader": door and door.has_reader}
+    return [name for name, is_there in present.items() if not is_there]
+
+
+def missing_for(door: Door, person: Person, lacks: Sequence[str]) -> str | None:
+    """Which of `lacks` keeps them out. None too if they have nothing that the door accepts."""
+    for mended in range(len(lacks) + 1):
+        if _can_enter(door, person, lacks[mended:]):
+            return lacks[mended - 1] if mended else None
+    return None
+
+
+def _can_enter(door: Door, person: Person, lacks: Sequence[str]) -> bool:
     useless = {"keypad": {Credential.PIN, Credential.NUMBER}, "reader": {Credential.CARD}}
     shown = owned_by(person).difference(*(useless.get(lack, ()) for lack in lacks))
-    return weigh(door, person, shown, "sface" not in lacks).is_granted
+    return weigh(door, person, shown, {"sface", "cue"}.isdisjoint(lacks)).is_granted
 
 
 def _members(count: int) -> str:

@@ -110,7 +110,7 @@ class PeopleAdmin:
         with self._database.writing():
             if "groups" in values:
                 values["group_ids"] = self._group_ids(values.pop("groups"))
-            elif person is None:
+            elif person is None and "group_ids" not in values:
                 values["group_ids"] = self._doors.groups_for_newcomers()
             before = person or Person.new(values.pop("name"), created=_now())
             if before.consent and before.consent.text == getattr(values.get("consent"), "text", 0):

@@ -1,6 +1,7 @@
 """Imports people and their rules from a membership list: whole or not at all."""
 
 import contextlib
+import functools
 import re
 import string
 from collections import Counter
@@ -87,9 +88,12 @@ class _Roster:
         result = Imported()
         self._define_groups(result)
         saved: dict[int, tuple[Person | None, Person]] = {}
+        default_groups = functools.cache(self._admin.doors.groups_for_newcomers)
         for line, known in self._match().items():
             with at_line(line):
                 values = self._for(known, self._values[line])
+                if known is None and "groups" not in values:
+                    values["group_ids"] = default_groups()
                 values |= {"pin_hash": pin_hashes[line]} if line in pin_hashes else {}
                 saved[line] = known, self._admin.people.save(known, values, checks_keys=False)
         for line, (known, person) in saved.items():

@@ -52,6 +52,7 @@ class Modes:
         self._rules, self._lock, self._now_s, self._emit = rules, lock, now_s, emit
         self._lookups, self._database = lookups, database
         self._admin = Admin(config, database, _INPUT)
+        self._device = config.device
         self._is_site = bool(config.door and config.door.inputs_reach == "site")
         self._setting = f"mode of {rules.door().id}"
         self._kept = msgspec.json.decode(lookups.setting(self._setting) or "{}", type=_Kept)
@@ -99,6 +100,8 @@ class Modes:
         if entries or seen != self._seen or time.monotonic() >= self._clock_due_s:
             self._follow(self._rules.door(), has_member_entered=bool(entries))
         if seen != self._seen:
+            if presses != self._stored_presses:  # It must stand against a `normal` on its way here.
+                self._admin.doors.set_mode(Mode.LOCKDOWN, None if self._is_site else self._device)
             self._store_inputs(inputs)
             self._seen, self._stored_presses = seen, presses
         if (kept := _Kept(self.state, self._opening)) != self._kept:

@@ -94,7 +94,7 @@ def test_two_people_may_share_a_name_and_then_go_by_id():
     assert suspended == [second["person"]]
 
 
-def test_show_says_where_they_can_enter_or_why_not(admin, monkeypatch):
+def test_show_says_where_they_can_enter_or_why_not(admin, monkeypatch, tmp_path):
     def now(command):
         run(command)
         return run("people show A --json").records[0]["access"]
@@ -102,8 +102,11 @@ def test_show_says_where_they_can_enter_or_why_not(admin, monkeypatch):
     monkeypatch.setattr("edgeface.store.clock.kernel_is_synchronised", lambda: True)
     assert now("people add A") == "Cannot enter now: they have no photo, card or number."
     admin.people.add_photos(People(admin.database).get("A").id, [photo(1)])
-    assert now("people list") == "Cannot enter now: they need a PIN."  # There is no SFace.
-    assert now("people set A --card 5") == "Can enter now at porch."
+    assert now("people list") == "Cannot enter now: without SFace, they need a PIN."
+    run("doors set porch --accept card")
+    assert now("people set A --card 5") == "Cannot enter now: the door has no card reader."
+    (tmp_path / "default.toml").write_text('device = "porch"\n[door]\nusb_reader = "reader"')
+    assert now("people list") == "Can enter now at porch."
     assert now("door lockdown") == "Cannot enter now: there is a lockdown."
     assert now("door normal") == "Can enter now at porch."
     assert now("people set A --valid-from 2099-01-01T08:00").endswith("begins 2099-01-01 08:00.")
