@@ -10,11 +10,12 @@ from edgeface import EdgefaceError
 from edgeface.capture.frame import EndOfVideo
 from edgeface.capture.strobe import LitFrames
 from edgeface.capture.video import VideoFile
+from edgeface.config import DoorConfig
 from edgeface.runtime.daemon import Daemon
 from tests.support.cameras import number_of, numbered
 from tools.harness.clips import Clip, write_video
 from tools.harness.h264 import write_h264
-from tools.harness.stage import EMPTY, FIVE, portrait
+from tools.harness.stage import EMPTY, FIVE, head_turn, portrait
 
 KINDS = {
     "plain.mp4": {},
@@ -124,6 +125,16 @@ def test_strobing_infrared_gives_one_visit_in_either_phase(
         ("identified", "Five"),
         ("left", "Five"),
     ]
+
+
+@pytest.mark.parametrize("phase", [0, 1])
+def test_a_turn_under_strobing_infrared_opens_the_door(sface, config, members, phase):
+    lit = [EMPTY] * 3 + head_turn(FIVE) + [EMPTY] * 30
+    pictures = [one for picture in lit for one in (picture, picture // 12)][phase:]
+    source, events = LitFrames(Clip((n / 30, one) for n, one in enumerate(pictures))), []
+    with Daemon(config.changed(door=DoorConfig(cued=False)), events.append, source) as daemon:
+        daemon.run(threading.Event())
+    assert [event.type for event in events if event.visit] == ["identified", "granted", "left"]
 
 
 def test_a_reader_of_every_frame_gets_just_the_lit_ones_and_all_of_a_dark_scene():
