@@ -233,6 +233,7 @@ def test_every_door_has_the_sites_log_and_audit_and_a_new_card_gets_them_back(ne
     new_card = new_door("a", data="new card")
     c.cable.is_cut = False
     eventually(lambda: known(new_card) == known(c) == expected)
+    eventually(c.names)
     c.app.remove("Quillfeather")
     forgotten = [("a", None)] * 700, [("a", None)]
     eventually(lambda: known(b) == known(c) == known(new_card) == forgotten)
