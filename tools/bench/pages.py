@@ -3,6 +3,7 @@
 import argparse
 import html
 import re
+import time
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -70,6 +71,28 @@ def screens(person: str, group: str, day: str) -> dict[str, list[str]]:
     }
 
 
+def time_screens(port: int, addresses: dict[str, list[str]]) -> list[list[str]]:
+    rows = []
+    with closing(Client(port)) as client:
+
+        def ms(path: str) -> tuple[float, float]:
+            """Of the whole process's CPU, which a busy machine changes little, and on the wall."""
+            began = time.process_time()
+            wall_s = seconds(lambda: client.call("GET", path))
+            return (time.process_time() - began) * 1000, wall_s * 1000
+
+        for name, paths in addresses.items():
+            first_cpu, _ = ms(paths[0])
+            page = client.call("GET", paths[0]).decode()
+            pictures = map(html.unescape, re.findall('src="(/api/[^"]+)"', page)[:3])
+            medians = {path: sorted(ms(path) for _ in range(5))[2] for path in (*paths, *pictures)}
+            slowest = max(medians, key=medians.__getitem__)
+            rows.append(
+                [name, *(f"{each:.0f}" for each in (first_cpu, *medians[slowest])), slowest]
+            )
+    return rows
+
+
 def run(args: argparse.Namespace, folder: Path) -> None:
     port = free_port()
     web, journal = WebConfig(f"127.0.0.1:{port}"), JournalConfig(picture_days=3)
@@ -78,18 +101,8 @@ def run(args: argparse.Namespace, folder: Path) -> None:
     person, day = fill_journal(config, EVENTS)
     group = furnish(config)
     set_password_of(folder)
-    running, rows = Running(config), []
-    with closing(Client(port)) as client:
-
-        def ms(path: str, repeat: int) -> float:
-            return float(seconds(lambda: client.call("GET", path), repeat)) * 1000
-
-        for name, paths in screens(person, group, str(day)).items():
-            first_ms = ms(paths[0], 1)
-            page = client.call("GET", paths[0]).decode()
-            pictures = map(html.unescape, re.findall('src="(/api/[^"]+)"', page)[:3])
-            slowest_ms, slowest = max((ms(path, 5), path) for path in (*paths, *pictures))
-            rows.append([name, f"{first_ms:.0f}", f"{slowest_ms:.0f}", slowest])
+    running = Running(config)
+    rows = time_screens(port, screens(person, group, str(day)))
     running.stop()
     title = f"Screens with {PEOPLE:,} people and {EVENTS:,} events, in ms"
-    table(title, ["Screen", "First visit", "Slowest request", "Which"], rows)
+    table(title, ["Screen", "First visit, CPU", "Slowest request, CPU", "Wall", "Which"], rows)

@@ -159,9 +159,10 @@ def _described(context: Context, *doors: Door) -> list[DoorJson]:
 
 
 def _live(station: Station | None) -> dict[str, object]:
-    door, equipment = (station.door, station.equipment) if station else (None, None)
+    door = station.door if station else None
+    modes = station.equipment.modes if station and station.equipment else None
     return {
         "station": station.name if station else None,
         "unlocked": door.is_unlocked if door else None,
-        "on_schedule": equipment.modes.state == "unlocked" if equipment else None,
+        "on_schedule": modes.state == "unlocked" if modes else None,
     }
