@@ -90,7 +90,7 @@ def measure(args, folder, recording):
         OURS: watched.ms_per_frame,
         "edgeface alone": watch(alone, recording.path).ms_per_frame,
         "edgeface with SFace, at a door": watch(
-            config.changed(door=DoorConfig()), recording.path
+            config.changed(door=DoorConfig(led_pin=23)), recording.path
         ).ms_per_frame,
     }
     opencv = peers.OpenCV(args.data, peers.plain_sface(args))
