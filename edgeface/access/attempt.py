@@ -2,15 +2,17 @@
 
 import math
 import uuid
+from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from edgeface.access.challenge import Challenge
-from edgeface.access.cues import Cue
+from edgeface.access.cues import Cue, Plan
 from edgeface.access.pad import PAD_TIME_S, Pad
 from edgeface.access.policy import Credential
 from edgeface.access.prompt import Prompt, Step
 from edgeface.access.reasons import Reason
-from edgeface.events import Details
+from edgeface.events import Details, Emit
 from edgeface.identity.index import Match
 from edgeface.identity.visits import Visit
 from edgeface.vision.landmarks import Face
@@ -35,6 +37,20 @@ class Grant:
         return details
 
 
+@dataclass(frozen=True)
+class Means:
+    """What attempts need of the terminal."""
+
+    # From the person's id, the time, a plan of cues and its pace.
+    new_challenge: Callable[[str, float, Plan | None, float], Challenge]
+    needs_cues: bool
+    draw_plan: Callable[[], Plan | None]  # None if there is no way to cue.
+    check_pin: Callable[[str, str | None], Future[bool]]  # As slow without a hash as with one.
+    admit: Callable[[Grant, float], Reason | None]
+    signal_refusal: Callable[[], None]
+    emit: Emit
+
+
 @dataclass(eq=False)
 class Attempt:
     """What has been shown so far, and what is being asked for."""
@@ -52,6 +68,7 @@ class Attempt:
     was_cued: bool = False
     number: str | None = None
     pad: Pad | None = None
+    typist: Visit | None = None  # Whoever was in front at the last key, known or not.
 
     def want(self, wanted: frozenset[Credential], now_s: float) -> None:
         self.wanted, self.asked_s = wanted, now_s

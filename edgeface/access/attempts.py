@@ -1,58 +1,30 @@
 """Takes one person at a time from their first credential to a `granted` or a `denied`."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
 
-from edgeface.access.attempt import Attempt, Grant
-from edgeface.access.attention import Attention, is_near, is_same_spot
+from edgeface.access.attempt import Attempt, Grant, Means
+from edgeface.access.attention import Attention, is_facing, is_same_spot
 from edgeface.access.backoff import Backoff, Pause
 from edgeface.access.challenge import Challenge
-from edgeface.access.cues import Plan
 from edgeface.access.pad import FORGET_S, PIN_TRIES, Pad
 from edgeface.access.policy import Credential
 from edgeface.access.prompt import Prompt, Step
 from edgeface.access.reasons import Reason
+from edgeface.access.result import LEAST_RESULT_S, Result
 from edgeface.access.rules import Rules
 from edgeface.access.stays import MOST_TRIES, Stays
-from edgeface.events import Emit
 from edgeface.hardware.keypad import Key
 from edgeface.identity.visits import Visit
 from edgeface.store.doors import Way
 
 FACE, CARD, NUMBER, PIN = Credential.FACE, Credential.CARD, Credential.NUMBER, Credential.PIN
 
-_FACING_DEG = 35
 _BLIND_S = 0.6  # With no new picture for this long, nobody can be judged.
 _A_REAL_TRY_S = 1.0
 _RIVAL_S = 1.0
 _A_STRANGER_STOOD_S = 2.0
 _SLOWER, _SLOWEST = 1.5, 2.25
-# A result is shown at least this long, and this long if nobody else wants the door.
-_LEAST_RESULT_S, _RESULT_S = 1.5, 5.0
-
-
-@dataclass(frozen=True)
-class Means:
-    """What attempts need of the terminal."""
-
-    # From the person's id, the time, a plan of cues and its pace.
-    new_challenge: Callable[[str, float, Plan | None, float], Challenge]
-    needs_cues: bool
-    draw_plan: Callable[[], Plan | None]  # None if there is no way to cue.
-    check_pin: Callable[[str, str | None], Future[bool]]  # As slow without a hash as with one.
-    admit: Callable[[Grant, float], Reason | None]
-    signal_refusal: Callable[[], None]
-    emit: Emit
-
-
-@dataclass(frozen=True)
-class _Result:
-    prompt: Prompt
-    visit: Visit | None
-    at_s: float
-    wait_s: float
 
 
 class Access:
@@ -68,7 +40,7 @@ class Access:
         self._cards = Pause(10, within_s=60, pause_s=20)
         self._numbers = Pause(10, within_s=300, pause_s=60)
         self._attempt: Attempt | None = None
-        self._result: _Result | None = None
+        self._result: Result | None = None
         self._now_s = self._saw_s = 0.0
 
     @property
@@ -85,15 +57,7 @@ class Access:
         next_try_s = self._stays.of(front).next_try_s if front and front.person else -math.inf
         if result is None:
             return Prompt(can_retry=next_try_s == math.inf)
-        is_theirs = front is not None and front is result.visit
-        return replace(
-            result.prompt,
-            # A name is shown only to the face that earned it.
-            person=None if self._has_rival(result.visit) else result.prompt.person,
-            seconds_left=max(math.ceil(result.at_s + result.wait_s - self._now_s), 0) or None,
-            will_retry=is_theirs and next_try_s < math.inf,
-            can_retry=is_theirs and next_try_s == math.inf,
-        )
+        return result.shown(self.attention, self._now_s, next_try_s)
 
     def step(self, visits: Sequence[Visit], now_s: float, is_new_picture: bool = True) -> None:
         was_blind, self._now_s = now_s - self._saw_s > _BLIND_S, now_s
@@ -109,7 +73,8 @@ class Access:
         elif attempt:
             self._await_answer(attempt, front if is_new_picture else None)
         if self._attempt is None:
-            self._clear_result(front)
+            if self._result and self._result.is_over(self.attention, now_s):
+                self._result = None
             if front and is_new_picture:
                 self._greet(front)
 
@@ -172,22 +137,18 @@ class Access:
             return False
         stay = self._stays.of(visit)
         # Whoever is about to try again keeps their turn; whoever must wait longer does not.
-        return stay.next_try_s <= self._now_s + _LEAST_RESULT_S
-
-    def _has_rival(self, owner: Visit | None) -> bool:
-        front = self.attention.visit
-        return bool(owner and front and front is not owner and self.attention.rivals(front, owner))
+        return stay.next_try_s <= self._now_s + LEAST_RESULT_S
 
     def _greet(self, visit: Visit) -> None:
         """Begin with the face in front, if it is waiting and at the door."""
         stay, now_s = self._stays.of(visit), self._now_s
-        if not _is_facing(visit):
+        if not is_facing(visit):
             return
         has_stood = now_s - self.attention.since_s >= _A_STRANGER_STOOD_S
         if visit.verdict and not visit.person and has_stood and not stay.tries:
             stay.tries = 1
             self._strangers.failed(now_s)
-        is_free = self._result is None or now_s - self._result.at_s >= _LEAST_RESULT_S
+        is_free = self._result is None or now_s - self._result.at_s >= LEAST_RESULT_S
         if is_free and self._is_waiting(visit) and now_s >= stay.next_try_s:
             self._ask_for_face(self._begin(visit.person), visit)
 
@@ -200,6 +161,7 @@ class Access:
     def _ask_for_face(self, attempt: Attempt, visit: Visit) -> None:
         now_s, key = self._now_s, f"face {attempt.person}"
         attempt.visit, attempt.asked_s, attempt.first_face = visit, now_s, visit.probe.face
+        self.attention.asks(visit)
         decision = self._rules.decide(attempt.person, attempt.shown | {FACE})
         is_alone = decision.reason == Reason.FACE
         needs_cues = is_alone and self._means.needs_cues
@@ -252,34 +214,40 @@ class Access:
 
     def _await_answer(self, attempt: Attempt, front: Visit | None) -> None:
         now_s, pad = self._now_s, attempt.pad
-        if self._has_rival(attempt.visit):
+        if self.attention.has_replaced(attempt.visit):
             # It may be the owner looking up again, so a face with no verdict gets a moment.
             if (front and front.verdict) or now_s - self.attention.since_s >= _RIVAL_S:
                 self._abandon(attempt)
             return
         is_theirs = front is not None and front.person == attempt.person
-        is_next = front and front.person and not is_theirs and _is_facing(front)
+        is_next = front and front.person and not is_theirs and is_facing(front)
         if pad and pad.checks:
             self._take_checks(attempt, pad)
         elif now_s > attempt.deadline_s:
             self._abandon(attempt, is_told=True)
-        elif is_next and attempt.visit is None and now_s - attempt.touched_s > FORGET_S:
+        elif is_next and front is not attempt.visit and now_s - attempt.touched_s > FORGET_S:
             self._abandon(attempt)
         elif pad:
-            pad.forget_if_left(now_s, attempt.is_owner_in_view)
-        elif FACE in attempt.wanted and front and is_theirs and _is_facing(front):
+            self._forget_digits_if_left(attempt, pad)
+        elif FACE in attempt.wanted and front and is_theirs and is_facing(front):
             self._ask_for_face(attempt, front)
 
     def _type(self, attempt: Attempt, pad: Pad, key: Key) -> None:
-        if self._has_rival(attempt.visit):
+        if self.attention.has_replaced(attempt.visit):
             return
-        pad.forget_if_left(self._now_s, attempt.is_owner_in_view)
+        self._forget_digits_if_left(attempt, pad)
+        attempt.typist = self.attention.visit or attempt.typist
         entered = pad.press(key, self._now_s)
         if entered and attempt.awaits_number:
             self._take_number(attempt, entered)
         elif entered and pad.wrong_pins + len(pad.checks) < PIN_TRIES:
             stored = self._pin_hash(attempt)
             pad.checks.append((stored, self._means.check_pin(entered, stored)))
+
+    def _forget_digits_if_left(self, attempt: Attempt, pad: Pad) -> None:
+        pad.forget_if_left(self._now_s, attempt.is_owner_in_view)
+        if self.attention.has_replaced(attempt.typist):
+            pad.digits, attempt.typist = "", None
 
     def _take_number(self, attempt: Attempt, number: str) -> None:
         """Any number is asked for its PIN, so that the pad does not tell which ones exist."""
@@ -341,7 +309,7 @@ class Access:
         if stay.motionless_tries == 2:
             self.attention.ignore(visit)
         elif wait_s or (reason == Reason.NOT_LIVE and stay.tries < MOST_TRIES):
-            self._stays.answered(visit, self._now_s + max(wait_s, _LEAST_RESULT_S))
+            self._stays.answered(visit, self._now_s + max(wait_s, LEAST_RESULT_S))
 
     def _abandon(
         self, attempt: Attempt, reason: Reason | None = None, is_told: bool = False
@@ -360,7 +328,7 @@ class Access:
         self._end(attempt)
 
     def _show(self, attempt: Attempt, prompt: Prompt, wait_s: float = 0.0) -> None:
-        self._result = _Result(prompt, attempt.visit, self._now_s, wait_s)
+        self._result = Result(prompt, attempt.visit, self._now_s, wait_s)
         if attempt.visit:
             self._stays.answered(attempt.visit)
         self._end(attempt)
@@ -371,17 +339,3 @@ class Access:
         if attempt.visit:
             attempt.visit.is_held = False
         self._attempt = None
-
-    def _clear_result(self, front: Visit | None) -> None:
-        """A refusal stays up for as long as its person does."""
-        if result := self._result:
-            age_s = self._now_s - result.at_s
-            is_theirs = front is not None and front is result.visit
-            is_over = age_s >= _RESULT_S and not (is_theirs and result.prompt.step == Step.DENIED)
-            if is_over or (age_s >= _LEAST_RESULT_S and self._has_rival(result.visit)):
-                self._result = None
-
-
-def _is_facing(visit: Visit) -> bool:
-    in_sight = visit.track is not None
-    return in_sight and is_near(visit) and abs(visit.probe.face.yaw_deg) <= _FACING_DEG

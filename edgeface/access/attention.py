@@ -1,5 +1,6 @@
 """Whom the door attends to: the nearest face, steadily, and never a poster."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 
@@ -8,8 +9,10 @@ from edgeface.identity.visits import Visit
 from edgeface.vision.landmarks import Face
 
 # Shares of the largest face's size. Faces in the front row differ by this much, side by side.
-FRONT_ROW, _STILL_IN_FRONT = 0.85, 0.75
+FRONT_ROW, _STILL_IN_FRONT = 0.85, 0.8
+_STEPPED_UP = 0.7  # Of the size of whoever stood there before.
 _NEAR_SHARE = 0.04  # Of the picture's shorter side.
+_FACING_DEG = 35
 _BLINK_S = 0.5
 SCENERY_AFTER_S = 30.0
 _SAME_SPOT_SPANS, _SAME_SPOT_DEG = 0.06, 3.0
@@ -23,6 +26,11 @@ def span_of(visit: Visit) -> float:
 def is_near(visit: Visit) -> bool:
     """Close enough to be at the door, rather than passing it."""
     return span_of(visit) >= max(NEAR_SPAN_PX, min(visit.probe.frame.given.shape[:2]) * _NEAR_SHARE)
+
+
+def is_facing(visit: Visit) -> bool:
+    in_sight = visit.track is not None
+    return in_sight and is_near(visit) and abs(visit.probe.face.yaw_deg) <= _FACING_DEG
 
 
 def is_same_spot(face: Face, other: Face) -> bool:
@@ -40,6 +48,7 @@ class Attention:
         self.visit: Visit | None = None
         self.since_s = 0.0
         self.scenery: set[Visit] = set()
+        self._first_px: dict[Visit, float] = {}
         self._still: dict[Visit, tuple[float, Face]] = {}
         # Kept by place, since a poster is a new visit each time that someone has walked past it.
         self._spots: deque[tuple[str | None, Face]] = deque(maxlen=_MOST_SPOTS)
@@ -62,10 +71,17 @@ class Attention:
             self.visit, self.since_s = chosen, now_s
         return chosen
 
-    @staticmethod
-    def rivals(visit: Visit, owner: Visit) -> bool:
-        """It has stepped up to where the owner stood, rather than shown as the owner bent down."""
-        return span_of(visit) >= span_of(owner) * FRONT_ROW and is_near(visit)
+    def has_replaced(self, owner: Visit | None) -> bool:
+        """Somebody else has stepped up, rather than come into view as the owner bent down."""
+        if owner is None or self.visit is None or self.visit is owner:
+            return False
+        # The owner was last seen leaning in, perhaps.
+        owners_px = min(span_of(owner), self._first_px.get(owner, math.inf))
+        return is_near(self.visit) and span_of(self.visit) >= owners_px * _STEPPED_UP
+
+    def asks(self, visit: Visit) -> None:
+        """Note how near they stand as they are asked for something."""
+        self._first_px = {visit: span_of(visit)}
 
     def ignore(self, visit: Visit) -> None:
         """Take it for a picture on the wall, for as long as it stays just where it is."""

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from edgeface.access.attempt import Grant
-from edgeface.access.attempts import Access, Means
+from edgeface.access.attempt import Grant, Means
+from edgeface.access.attempts import Access
 from edgeface.access.challenge import Challenge
 from edgeface.access.cues import Plan, draw_plan
 from edgeface.access.policy import Credential, Mode, mode_of

@@ -23,6 +23,18 @@ def test_a_pin_left_without_ok_opens_nothing(porch, seen):
     assert (porch.wait(30).log, porch.pulses) == (["A no_pin"], [])
 
 
+def test_nor_does_one_that_follows_a_card(porch):
+    porch.admin.doors.change(porch.admin.doors.own_id(), accepts=["card+pin"])
+    porch.change("A", pin_hash="1234", cards=("11",)).see(Figure("X")).card("11").type("1234")
+    assert porch.see(Figure("Y")).wait(0.6).type("", "enter").wait(30).log == ["A no_pin"]
+
+
+@pytest.mark.parametrize(("span", "seconds"), [(45, 1), (30, 6)])
+def test_a_pad_ends_for_a_member_who_stands_further_back(porch, span, seconds):
+    at_the_pad(porch).figures[0].span = 90
+    assert porch.wait().see(Figure("B", span=span)).wait(seconds).log == ["A no_pin"]
+
+
 def test_the_next_member_gets_a_pad_of_their_own(porch):
     old_round = at_the_pad(porch).type("12").prompt.round
     porch.see(Figure("B")).until(Step.PIN).wait(2)
