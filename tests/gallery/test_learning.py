@@ -5,6 +5,7 @@ import pytest
 
 from edgeface import PhotoError
 from edgeface.capture.frame import Frame
+from edgeface.config import DoorConfig
 from edgeface.demo.scene import photo_path
 from edgeface.faults import Faults
 from edgeface.gallery import learning
@@ -121,3 +122,21 @@ def test_views_go_with_the_person_and_a_late_one_does_not_bring_them_back(lesson
     with closing(lessons.learner):
         lessons.show(TEN, 3)
     assert lessons.database.query("SELECT * FROM samples") == []
+
+
+def test_a_pin_vouches_for_a_face_that_is_not_sure_enough_by_itself(
+    sface, app, config, database, start_daemon, monkeypatch
+):
+    monkeypatch.setattr(learning, "GRANT_STRICTNESS", 1e15)
+    app.enroll("Ten", photo_path(TEN, ENROLLED))
+    ten = app.update("Ten", pin="4711")
+    assert matchers_that_named(config, TEN, HARD) and not views(database, ten)
+
+    running = start_daemon(config.changed(door=DoorConfig(liveness=False)))
+    station = running.daemon.main
+    running.stage.show(portrait(TEN, HARD))
+    eventually(lambda: station.state.prompt.step == "pin")
+    for key in (*"4711", "enter"):
+        station.door.press(key)
+    assert running.await_event("granted").reason == "face_and_pin"
+    assert len(eventually(lambda: views(database, ten))) == 1
