@@ -1,6 +1,8 @@
 """Checks people in and out once the door's decision has granted, and takes their corrections."""
 
 import secrets
+import time
+from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -21,6 +23,8 @@ Choice = Literal["in", "out", "undo"]
 
 _FIXED: dict[str | None, Direction] = {"entrance": "in", "exit": "out"}
 _LONGEST_SHOWN_S = 60.0
+_DOUBLE_TAP_S = 0.6  # A second tap would land on whatever button has just appeared.
+_MOST_IN_DOUBT = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +58,8 @@ class CheckinPoint:
 
     def __init__(self, config: Config, terminal: Terminal, database: Database, emit: Emit) -> None:
         self.shown: Receipt | None = None
+        # The person, the entry and the monotonic time of each that was taken on an untrusted clock.
+        self.in_doubt: deque[tuple[str, str, float]] = deque(maxlen=_MOST_IN_DOUBT)
         self._config, self._terminal, self._emit = config, terminal, emit
         self._checkins, self._limits = Checkins(database), config.timesheets
         self._fixed = _FIXED.get(config.terminal.counts_as if config.terminal else None)
@@ -62,7 +68,7 @@ class CheckinPoint:
         self._unwritten: dict[str, tuple[Checkin, int]] = {}
         self._latest: _Pass | None = None
         self._owner: Visit | None = None
-        self._showed_face, self._granted_s = False, 0.0
+        self._showed_face, self._kept_s = False, 0.0
         self._open_door, terminal.output = terminal.output if config.door else None, self._admit
         if config.checkin and self._fixed != "in":
             terminal.rules.leaving_since = self._on_site_since
@@ -81,7 +87,7 @@ class CheckinPoint:
         if is_here:  # However long they stand, it is one pass.
             latest.seen_s, latest.seen_ms = now_s, _now_ms()
         is_result = prompt.step == Step.GRANTED and prompt.person == person
-        is_waited_for = prompt.step == Step.IDLE and now_s - self._granted_s < _LONGEST_SHOWN_S
+        is_waited_for = prompt.step == Step.IDLE and now_s - self._kept_s < _LONGEST_SHOWN_S
         if is_here and (is_result or is_waited_for):
             self.shown = latest.receipt
         elif is_result:  # Whoever showed a card may never have been in view.
@@ -93,7 +99,8 @@ class CheckinPoint:
     def choose(self, token: str, choice: Choice, now_s: float) -> None:
         """The person's own correction. A touch on a screen that has moved on does nothing."""
         shown = self.shown
-        if shown and shown.token == token and choice in shown.choices:
+        is_meant = now_s - self._kept_s >= _DOUBLE_TAP_S
+        if shown and shown.token == token and choice in shown.choices and is_meant:
             direction = None if choice == "undo" else choice
             details = Details(person=shown.person, reason="corrected" if direction else UNDONE)
             self._record(shown.person, shown.entry, direction, details, now_s)
@@ -104,7 +111,7 @@ class CheckinPoint:
             return refusal
         person, front = grant.person, self._terminal.access.attention.visit
         self._owner = front if front and front.person in (None, person) else None
-        self._showed_face, self._granted_s = grant.proof is not None, now_s
+        self._showed_face = grant.proof is not None
         last = self._last(person)
         if earlier := self._repeated(person, last, now_s):
             self._keep(replace(earlier, is_repeat=True), now_s)
@@ -134,6 +141,8 @@ class CheckinPoint:
         now_ms, is_trusted = _now_ms(), self._terminal.clock.trusted_by()
         row = Checkin("", entry, person, now_ms, direction, "", now_ms, 0 if is_trusted else 1)
         self._unwritten[entry] = row, self._rows_of(person, entry) + 1
+        if not is_trusted:
+            self.in_doubt.append((person, entry, time.monotonic()))
         # An undoing's type says where they are without that entry.
         is_in = (
             next_direction(self._last(person)) == "out" if direction is None else direction == "in"
@@ -154,7 +163,7 @@ class CheckinPoint:
             token=secrets.token_hex(8),
         )
         self._latest = _Pass(receipt, last.entry if last else None, now_s, milliseconds(now))
-        horizon_s = now_s - self._limits.repeat_s
+        self._kept_s, horizon_s = now_s, now_s - self._limits.repeat_s
         self._passes = {who: own for who, own in self._passes.items() if own.seen_s > horizon_s}
         self._passes[person] = self._latest
 

@@ -15,6 +15,8 @@ from edgeface.store.people import People, Person
 
 MOST_NOTE_CHARACTERS = 200
 MOST_ENTRIES = 5000  # Listed at once.
+_NEAR_MS = 120_000  # A clock is set by hand only to the minute.
+_CLOCK_NOTE = "moved with the clock"
 
 
 class Version(msgspec.Struct, frozen=True):
@@ -76,6 +78,16 @@ class Entries:
             time_ms = old.time_ms if is_same else self._read_time(time or "")
             self._refuse_double(entry, direction or before, time_ms)
             return self._save("timesheet.correct", entry, old, direction or before, time_ms, note)
+
+    def follow_clock(self, entry: str, moment: datetime) -> bool:
+        """Move it to when it really was, unless that is near, or someone has corrected it."""
+        with self._editor.database.writing():
+            old, time_ms = self._latest(entry, None), milliseconds(moment)
+            is_far = abs(time_ms - old.time_ms) > _NEAR_MS
+            if is_far and old.direction and (not old.version or old.note == _CLOCK_NOTE):
+                self._save("timesheet.correct", entry, old, old.direction, time_ms, _CLOCK_NOTE)
+                return True
+        return False
 
     def remove(self, entry: str, note: str = "", was: str | None = None) -> Entry:
         with self._editor.database.writing():

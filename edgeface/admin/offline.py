@@ -1,14 +1,17 @@
 """What a station with no network needs: its clock set, and its records carried off on a stick."""
 
+import contextlib
+import time
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import IO, Literal
 
-from edgeface.admin.entries import read_exact_time
+from edgeface.admin.entries import Entries, read_exact_time
 from edgeface.admin.reports import timesheet_csv
 from edgeface.admin.service import Admin
 from edgeface.admin.spreadsheet import write_workbook
 from edgeface.admin.timesheets import timesheet
-from edgeface.errors import EdgefaceError
+from edgeface.errors import EdgefaceError, NotFoundError
 from edgeface.hardware.system_clock import set_system_clock
 from edgeface.hardware.usb_stick import save_on_stick
 from edgeface.store.clock import EARLIEST, Clock
@@ -33,9 +36,20 @@ def set_clock(admin: Admin, text: str) -> None:
     set_system_clock(moment)
     if abs(datetime.now(UTC) - moment) > _TOOK_EFFECT_WITHIN:
         raise EdgefaceError("The clock was not set: something else put it back.")
-    old, new = (f"{time:%Y-%m-%d %H:%M %Z}" for time in (before, clock.now()))
+    old, new = (f"{each:%Y-%m-%d %H:%M %Z}" for each in (before, clock.now()))
     admin.note("clock.set", changes={"time": (old, new)})
     admin.confirm_clock()
+
+
+def move_entries(admin: Admin, in_doubt: Iterable[tuple[str, str, float]]) -> int:
+    """Once the clock is right, so is the time that has passed since each. Returns how many moved."""
+    now, now_s, moved = datetime.now(UTC), time.monotonic(), 0
+    with admin.database.writing():
+        for (person, entry), taken_s in {(p, e): taken_s for p, e, taken_s in in_doubt}.items():
+            with contextlib.suppress(NotFoundError):  # Erased since.
+                moment = now - timedelta(seconds=now_s - taken_s)
+                moved += Entries(admin, person).follow_clock(entry, moment)
+    return moved
 
 
 def timesheet_to_stick(admin: Admin, wanted: EventFilter, kind: Literal["csv", "xlsx"]) -> str:

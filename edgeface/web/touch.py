@@ -4,6 +4,7 @@ They answer only on the device, and only at a station that keeps time.
 """
 
 import threading
+from datetime import datetime
 from typing import Literal
 
 import msgspec
@@ -146,7 +147,7 @@ def _administrators_routes(context: Context) -> Blueprint:
         return jsonify(
             now=f"{now:%Y-%m-%dT%H:%M}",
             zone=context.config.timezone or f"{now:%Z}",
-            clock=f"{now:%a} {now.day} {now:%b %Y %H:%M}",
+            clock=_in_words(now),
             clock_trusted_by=clock.trusted_by(),
             may_do_everything=g.actor.role == "everything",
             face_needs_pin=not context.models.has_sface,
@@ -158,7 +159,11 @@ def _administrators_routes(context: Context) -> Blueprint:
     @routes.post("/clock")
     def set_clock() -> Response:
         offline.set_clock(context.admin, body(_Time).time)
-        return summary()
+        points = filter(None, (station.checkin for station in context.stations.values()))
+        in_doubt = [each for point in points for each in point.in_doubt.copy()]
+        return jsonify(
+            clock=_in_words(clock.now()), moved=offline.move_entries(context.admin, in_doubt)
+        )
 
     @routes.post("/timesheet")
     def write_timesheet() -> Response:
@@ -172,3 +177,7 @@ def _administrators_routes(context: Context) -> Blueprint:
         return jsonify(file=offline.backup_to_stick(context.admin, body(_Passphrase).passphrase))
 
     return routes
+
+
+def _in_words(now: datetime) -> str:
+    return f"{now:%a} {now.day} {now:%b %Y %H:%M}"

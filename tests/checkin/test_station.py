@@ -38,9 +38,9 @@ def at():
         yield lambda text: traveller.move_to(datetime.fromisoformat(f"2027-{text}-08:00"))
 
 
-def choose(hall, choice, token=None):
+def choose(hall, choice, token=None, after_s=0.7):
     token = token or hall.station.state.receipt.token
-    hall.station.send(lambda now_s: hall.station.checkin.choose(token, choice, now_s))
+    hall.wait(after_s).station.send(lambda now_s: hall.station.checkin.choose(token, choice, now_s))
     return hall.wait()
 
 
@@ -141,7 +141,8 @@ def test_only_the_person_just_checked_in_can_correct_it(sface, members, config, 
     assert hall.log == ["Five checked_in face", "Six checked_in face"]
 
     assert hall.see(Walker(FIVE)).until_decided().station.state.receipt.is_repeat
-    choose(hall, "undo").see().wait(2).see(Walker(FIVE)).until_decided()
+    choose(choose(hall, "undo"), "out", after_s=0.2)  # A double tap.
+    hall.see().wait(2).see(Walker(FIVE)).until_decided()
     assert hall.log[2:] == ["Five checked_out undone"]
     assert hall.station.state.receipt.choices == ("in", "out")
 

@@ -11,9 +11,12 @@ import pytest
 import time_machine
 from playwright.sync_api import expect
 
+from edgeface.admin.timesheets import present
 from edgeface.config import WebConfig
 from edgeface.config.checkin import CheckinConfig
+from edgeface.events import Event
 from edgeface.store.clock import Clock
+from edgeface.store.history import History
 from edgeface.store.people import People
 from tests.support.offline import Hardware
 from tests.support.web import Client, sees
@@ -99,6 +102,7 @@ def test_checking_in_and_out(sface, members, config, hardware, open_page):
     finger = Finger(open_page(f"http://127.0.0.1:{port}", has_touch=True))
 
     def correct(label):
+        hall.wait(0.7)
         with finger.page.expect_response(re.compile("choice")):
             finger.tap(label)
         hall.wait()
@@ -152,13 +156,20 @@ def test_enrolling_and_asking_to(station, admin):
 
 
 def test_the_clock_a_correction_and_the_stick(station, admin, hardware):
-    admin.people.add("Ada", cards=["1"])
-    station.daemon.main.door.present_card("1")
+    ada = admin.people.add("Ada", cards=["1"])
+    monday = Event(1, "e", "checked_in", "2027-02-28T20:00:00.000Z", "porch", person=ada.id)
+    History(admin.database).append([monday], unsent=False)
+    admin.people.add("Bo", cards=["2"])
+    station.daemon.main.door.present_card("2")
     station.await_event("checked_in")
     finger = station.finger.log_in().open("On site").sees("since 09:00", "present")
     finger.tap("Back").open("Set the clock").tap("day +1", "hour -1", "minute +10", "minute -1")
     finger.sees("Tue 2", "clock").tap("Set").sees("The clock says Tue 2 Mar 2027 08:09")
     assert Clock(admin.database).trusted_by() == "an administrator"
+    finger.sees("moved with it: 1")
+    assert [(p.name, p.since[:13]) for p in present(station.daemon.config, admin.database)] == [
+        ("Bo", "2027-03-02T08")
+    ]
 
     finger.tap("OK").open("Timesheets").sees("missing check-out", "month").open("Ada")
     finger.sees("09:00 to", "days").open("Mon 1 Mar").tap("Add an entry", *["hour +1"] * 3)
@@ -175,7 +186,7 @@ def test_the_clock_a_correction_and_the_stick(station, admin, hardware):
     assert next(csv.DictReader(files[".csv"].read_text().splitlines()))["hours"] == "2.5"
     assert openpyxl.load_workbook(files[".xlsx"])["Totals"]["D2"].value == 2.5
     with admin.restoring(files[".edgeface"], "12345678") as backup:
-        assert backup.plan().people == 1 and not hardware.is_mounted
+        assert backup.plan().people == 2 and not hardware.is_mounted
 
 
 def test_left_alone_it_logs_out_and_returns_to_the_kiosk(station):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tools.bench import (
     administration,
+    checkin,
     galleries,
     messaging,
     pages,
@@ -18,7 +19,18 @@ from tools.data import face_sets
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.run
-    for part in (video, streams, scenes, galleries, photos, administration, pages, messaging, site)
+    for part in (
+        video,
+        streams,
+        scenes,
+        galleries,
+        photos,
+        administration,
+        pages,
+        messaging,
+        site,
+        checkin,
+    )
 }
 
 

@@ -1,5 +1,7 @@
 """A real daemon at a check-in point, and simulated people who do as it asks."""
 
+import time
+
 from edgeface import Config
 from edgeface.access.prompt import Step
 from edgeface.events import Event
@@ -7,7 +9,7 @@ from tools.harness.crowd import SteppedCamera, Walker, draw
 from tools.harness.stage import Running
 
 _FRAME_S = 0.1
-_PATIENCE_S = 30
+_PATIENCE_S = 5  # With nothing asked of them.
 
 
 class Hall:
@@ -37,12 +39,18 @@ class Hall:
 
     def until_decided(self) -> "Hall":
         """Until the next result: an entry, a repeat or a refusal."""
-        earlier = self.station.state.prompt.round
-        for _ in range(round(_PATIENCE_S / _FRAME_S)):
+        earlier, asked_s = self.station.state.prompt.round, self.camera.now_s()
+        while self.camera.now_s() - asked_s < _PATIENCE_S:
             prompt = self.wait().station.state.prompt
-            if prompt.step in (Step.GRANTED, Step.DENIED) and prompt.round != earlier:
+            if prompt.step not in (Step.IDLE, Step.GRANTED, Step.DENIED):
+                asked_s = self.camera.now_s()
+            elif prompt.step != Step.IDLE and prompt.round != earlier:
                 return self
-        raise AssertionError(f"Nothing was decided: {self.station.state.prompt}")
+        raise TimeoutError(f"Nothing was decided: {self.station.state.prompt}")
+
+    def cpu_s(self) -> float:
+        """Of the station's thread."""
+        return time.clock_gettime(time.pthread_getcpuclockid(self.running.thread.ident or 0))
 
     def card(self, number: str) -> "Hall":
         assert self.station.door

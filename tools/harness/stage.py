@@ -93,8 +93,8 @@ class Running:
     def __init__(self, config, stage=None):
         self.events, self.stage, self._stop = [], stage or Stage(), threading.Event()
         self.daemon = Daemon(config, self.events.append, self.stage)
-        self._thread = threading.Thread(target=self._run)
-        self._thread.start()
+        self.thread = threading.Thread(target=self._run)
+        self.thread.start()
 
     def _run(self):
         with self.daemon:
@@ -109,4 +109,4 @@ class Running:
     def stop(self):
         self.stage.is_hung = False
         self._stop.set()
-        self._thread.join()
+        self.thread.join()

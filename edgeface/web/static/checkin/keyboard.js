@@ -78,11 +78,15 @@ export function prompt(title, back, fields, action) {
   const values = () => Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
   const submit = () =>
     attempt(async () => {
-      const given = values();
-      const secrets = inputs.filter(({ type }) => type === "password");
-      for (const secret of secrets) secret.value = "";
-      secrets[0]?.focus();
-      await action(given);
+      try {
+        await action(values());
+      } catch (error) {
+        // A wrong secret cannot be read back, so it is typed afresh. A missing stick is no reason to.
+        const secrets = error.status === 403 ? inputs.filter((i) => i.type === "password") : [];
+        for (const secret of secrets) secret.value = "";
+        secrets[0]?.focus();
+        throw error;
+      }
     });
   show(title, back, make(".fields", {}, labels), keyboard(inputs, submit));
   inputs.find(({ value }) => !value)?.focus();

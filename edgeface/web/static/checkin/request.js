@@ -31,7 +31,13 @@ export function askToEnrol({ consent, texts, flip }) {
     });
   const pictures = (name) =>
     takePictures(
-      { title, back: () => askName(name), advice: texts.enrol_look, label: texts.enrol_take, flip },
+      {
+        title: name,
+        back: () => askName(name),
+        advice: texts.enrol_look,
+        label: texts.enrol_take,
+        flip,
+      },
       async () => {
         await call("POST /kiosk/touch/request", { name, consent });
         tell(title, texts.enrol_sent, leave);

@@ -2,7 +2,8 @@
 
 import { api, messageOf, Refusal } from "../admin/api.js";
 
-const ALONE_MS = 60_000;
+// Nobody can check in meanwhile, so it is short unless someone is logged in or has a text to read.
+const ALONE_MS = { short: 20_000, long: 60_000 };
 const problem = document.getElementById("problem");
 let token = null; // Kept nowhere else, so it goes with the page.
 let touchedMs = performance.now();
@@ -54,7 +55,7 @@ export async function attempt(action) {
 }
 
 export function refuse(message) {
-  throw new Refusal(message);
+  throw new Refusal(message, 403);
 }
 
 export const button = (spec, label, action) =>
@@ -95,7 +96,8 @@ export function watchForAbsence() {
   }
   addEventListener("contextmenu", (event) => event.preventDefault());
   const timer = setInterval(() => {
-    if (document.body.ariaBusy !== "true" && performance.now() - touchedMs > ALONE_MS) {
+    const aloneMs = token || document.querySelector(".text") ? ALONE_MS.long : ALONE_MS.short;
+    if (document.body.ariaBusy !== "true" && performance.now() - touchedMs > aloneMs) {
       clearInterval(timer);
       leave();
     } else call("POST /kiosk/touch/hold", {}).catch(() => {});

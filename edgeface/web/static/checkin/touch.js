@@ -62,8 +62,9 @@ async function setClock() {
   const { now, zone } = await call("GET /kiosk/touch/summary");
   const picker = wheels(now);
   async function set() {
-    const { clock } = await call("POST /kiosk/touch/clock", { time: picker.text() });
-    tell("Set the clock", `The clock says ${clock}.`, menu);
+    const { clock, moved } = await call("POST /kiosk/touch/clock", { time: picker.text() });
+    const note = moved && `Entries that were moved with it: ${moved}.`;
+    tell("Set the clock", `The clock says ${clock}.`, menu, note);
   }
   show(`Set the clock (${zone})`, menu, picker, row(button(".primary", "Set", set)));
 }
