@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
-from edgeface.events import Event, timestamp
+from edgeface.events import Event, EventType, timestamp
 from edgeface.store.checkins import Checkins
 from edgeface.store.database import Database
 from edgeface.store.people import People
@@ -30,13 +30,13 @@ class EventFilter:
         terms: dict[str, Sequence[Any]] = {}
         if self.person:
             terms["person = ?"] = [self.person]
-        if self.types:
+        # A device's index is by type, then time. Given every type, SQLite merges their ends.
+        if types := self.types or (get_args(EventType) if self.device else ()):
             # The plus keeps SQLite on the person's index, which is the more selective.
-            column = "+type" if self.person or len(self.types) > 1 else "type"
-            terms[f"{column} IN ({', '.join('?' * len(self.types))})"] = self.types
+            column = "+type" if self.person or (len(types) > 1 and not self.device) else "type"
+            terms[f"{column} IN ({', '.join('?' * len(types))})"] = types
         if self.device:
-            column = "+device" if self.person or len(self.types) == 1 else "device"
-            terms[f"{column} = ?"] = [self.device]
+            terms["+device = ?" if self.person else "device = ?"] = [self.device]
         if self.since:
             terms["time >= ?"] = [timestamp(self.since)]
         if self.until:

@@ -193,5 +193,6 @@ def _matching(search: str, group_id: str | None) -> tuple[str, list[str]]:
     words = search_key(search.encode(errors="replace").decode()).split()[:_MOST_WORDS]
     terms = ["instr(search_key, ?)"] * len(words)
     if group_id:
-        terms.append("id IN (SELECT person FROM person_keys WHERE kind = 'group' AND key = ?)")
+        # The plus keeps SQLite on the index of names, so that it reads and sorts no rows.
+        terms.append("+id IN (SELECT person FROM person_keys WHERE kind = 'group' AND key = ?)")
     return " AND ".join(terms) or "1", [*words, group_id] if group_id else words

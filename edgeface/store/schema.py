@@ -139,10 +139,10 @@ MIGRATIONS: tuple[Step, ...] = (
         "DROP INDEX events_by_person",
         "DROP INDEX events_by_type",
         "CREATE INDEX events_by_person ON events (person, time) WHERE person IS NOT NULL",
-        "CREATE INDEX events_by_type ON events (type, time, device)",
+        "CREATE INDEX events_by_type ON events (type, time)",
         "ALTER TABLE events ADD clock TEXT",
         "ALTER TABLE events ADD message TEXT",
-        "CREATE INDEX events_by_device ON events (device, time)",
+        "CREATE INDEX events_by_device ON events (device, type, time)",
         """CREATE TABLE checkins (
             seq INTEGER PRIMARY KEY AUTOINCREMENT,
             id TEXT NOT NULL,

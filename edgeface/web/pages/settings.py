@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import zoneinfo
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,17 +48,11 @@ def _for_the_forms(context: Context) -> dict[str, Any]:
         "station": context.station,
         "kind_of": _kind_of,
         "suggestions": {
-            "timezone": _zones(),
             "camera.source": list(cameras),
             "languages": [file.stem for file in _LANGUAGES.glob("*.toml")],
             "input": sorted(map(str, Path("/dev/input/by-id").glob("*-event-kbd"))),
         },
     }
-
-
-@functools.cache
-def _zones() -> list[str]:
-    return sorted(zoneinfo.available_timezones())
 
 
 @functools.cache

@@ -38,6 +38,12 @@ for (const link of document.querySelectorAll("a[data-back]")) {
   });
 }
 
+// The browser knows the time zones, which spares a small board reading them all.
+document.addEventListener("focusin", ({ target: { list } }) => {
+  if (list?.id !== "timezone" || list.options.length > 1) return;
+  list.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
+});
+
 document.getElementById("menu")?.addEventListener("click", ({ currentTarget: button }) => {
   button.ariaExpanded = String(button.ariaExpanded !== "true");
 });
