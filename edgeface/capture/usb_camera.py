@@ -10,6 +10,7 @@ from edgeface.config import CameraConfig
 from edgeface.errors import EdgefaceError
 
 ROOT = Path("/")
+_SILENT = 0
 # USB 2 carries about 24 MB a second, at two bytes a pixel. Under that, nothing need be decoded.
 _MOST_PLAIN_PIXELS_A_SECOND = 10_000_000
 
@@ -38,8 +39,8 @@ class UsbCamera:
             )
         if not os.access(path, os.R_OK | os.W_OK):
             raise EdgefaceError(f"The camera {path} may be used only by the group video. Join it.")
-        # It would add its own lines to the log at each failed open.
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        # It would add its own lines to the log at each failed open. OpenCV 5 moved the switch.
+        getattr(cv2.utils, "logging", cv2).setLogLevel(_SILENT)
         self._capture = cv2.VideoCapture(path, cv2.CAP_V4L2)
         if not self._capture.isOpened():
             raise EdgefaceError(
