@@ -44,12 +44,15 @@ def event_filter(
     kinds = [kind.strip().lower() for listed in types for kind in listed.split(",") if kind]
     for kind in set(kinds) - set(get_args(EventType)):
         raise EdgefaceError(f"There is no event type {kind!r}: {', '.join(get_args(EventType))}.")
-    return EventFilter(
+    wanted = EventFilter(
         person=people.get(person).id if person else None,
         types=kinds,
         since=read_moment(since, False, zone) if since else None,
         until=read_moment(until, True, zone) if until else None,
     )
+    if wanted.since and wanted.until and wanted.since > wanted.until:
+        raise EdgefaceError(f"The period would end ({until}) before it begins ({since}).")
+    return wanted
 
 
 def read_moment(text: str, whole_day: bool, zone: tzinfo | None) -> datetime:

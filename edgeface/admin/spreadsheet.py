@@ -1,11 +1,12 @@
-"""Writes a timesheet as an Excel workbook, which LibreOffice and Numbers open too.
+"""Writes a timesheet as a spreadsheet in the .xlsx format.
 
-The XML is written here because the libraries, a call to a cell, take over ten times as long.
+The XML is written here because XlsxWriter, with a call for each cell, takes ten times as long.
 """
 
 import functools
 import itertools
 import re
+import string
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
@@ -21,6 +22,8 @@ MOST_ROWS = 1_048_575  # Excel's limit, less the header.
 _ROWS_A_PIECE = 2000
 _DAY_ZERO = date(1899, 12, 30)
 _NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+_ROW = "\0"  # Stands for a row's number.
+_STYLES = ["", *(f' s="{number}"' for number in range(1, 5))]
 _WIDTHS = {"name": 28, "notes": 36, "person": 16, "external_id": 16}
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -88,29 +91,40 @@ def _worksheet(header: Sequence[str], rows: Iterable[Day | Total]) -> Iterator[s
     )
     yield f"""<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">
 <pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>
-<cols>{widths}</cols><sheetData><row>{"".join(_text(title, 1) for title in header)}</row>"""
-    cached = {write: functools.cache(write) for write in (_text, *_CELLS.values())}
-    writers, remaining = [cached[_CELLS.get(title, _text)] for title in header], iter(rows)
+<cols>{widths}</cols><sheetData>"""
+    columns = list(zip(string.ascii_uppercase, header, strict=False))
+    yield _row(1, [_cell(letter, lambda text: _text(text, 1), title) for letter, title in columns])
+    # Few values differ, so each is written out once, with a mark where its row's number goes.
+    writers = [
+        functools.cache(functools.partial(_cell, letter, _CELLS.get(title, _text)))
+        for letter, title in columns
+    ]
+    numbers, remaining = itertools.count(2), iter(rows)
     while piece := list(itertools.islice(remaining, _ROWS_A_PIECE)):
-        columns = map(map, writers, zip(*map(msgspec.structs.astuple, piece), strict=True))
-        yield f"<row>{'</row><row>'.join(map(''.join, zip(*columns, strict=True)))}</row>"
+        cells = map(map, writers, zip(*map(msgspec.structs.astuple, piece), strict=True))
+        yield "".join(map(_row, itertools.islice(numbers, len(piece)), zip(*cells, strict=True)))
     yield "</sheetData></worksheet>"
 
 
-def _text(text: str | None, style: int = 0) -> str:
+def _row(number: int, cells: Iterable[str]) -> str:
+    return f'<row r="{_ROW}">{"".join(cells)}</row>'.replace(_ROW, str(number))
+
+
+def _cell(letter: str, write: Callable[[Any], str], value: object) -> str:
+    """The standard lets a cell leave its place out, but not every reader does."""
+    return "" if value is None or value == "" else f'<c r="{letter}{_ROW}"{write(value)}</c>'
+
+
+def _text(text: str, style: int = 0) -> str:
     """Such a cell is never run as a formula."""
-    if not text:
-        return "<c/>"
-    return f'<c t="inlineStr" s="{style}"><is><t>{escape(_NOT_IN_XML.sub(" ", text))}</t></is></c>'
+    return f'{_STYLES[style]} t="inlineStr"><is><t>{escape(_NOT_IN_XML.sub(" ", text))}</t></is>'
 
 
 def _number(value: float, style: int = 0) -> str:
-    return f'<c s="{style}"><v>{value:.10g}</v></c>'
+    return f"{_STYLES[style]}><v>{value:.10g}</v>"
 
 
-def _time(text: str | None) -> str:
-    if not text:
-        return "<c/>"
+def _time(text: str) -> str:
     return _number((int(text[:2]) * 3600 + int(text[3:5]) * 60 + int(text[6:])) / 86_400, 3)
 
 

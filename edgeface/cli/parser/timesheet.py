@@ -1,9 +1,11 @@
 """The options of `present` and `timesheet`."""
 
+import argparse
 from typing import Any
 
 from edgeface.cli.parser.common import add_command, add_flag
 
+_PERIOD = {"--since": "as for log; else this month", "--until": "a bare date includes that day"}
 _TIME = "on the site's clock, such as '2027-01-31 17:30'"
 
 
@@ -17,9 +19,9 @@ def add_timesheet(commands: Any) -> None:
     remove = add_command(actions, "remove", "timesheet:remove", "strike an entry out")
 
     sheet.add_argument("--person", metavar="NAME")
-    for command in (sheet, entries):
-        command.add_argument("--since", metavar="WHEN", help="as for log; else this month")
-        command.add_argument("--until", metavar="WHEN", help="a bare date includes that day")
+    for command, default in ((sheet, None), (entries, argparse.SUPPRESS)):
+        for name, summary in _PERIOD.items():
+            command.add_argument(name, metavar="WHEN", default=default, help=summary)
     add_flag(sheet, "--totals", "a line for each person, in place of one for each day")
     for command in (present, sheet):
         add_flag(command, "--csv", "print CSV")
