@@ -21,7 +21,7 @@ EDITABLE = {
     "camera": "source username password width height fps rotate mirror focus_m",
     "door": """relay_pin relay_active unlock_s liveness cued exit_button_pin contact_pin held_open_s
         led_pin buzzer_pin lockdown_pin release_pin inputs_reach keypad usb_reader counts_as""",
-    "checkin": "liveness counts_as",
+    "checkin": "liveness cued counts_as consent usb_reader",
     "mqtt": "url username password topic_prefix home_assistant snapshots",
     "recognition": "false_accept_rate leave_after_s",
     "journal": "keep_days most_events picture_days",

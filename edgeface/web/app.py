@@ -31,6 +31,10 @@ def create_app(context: Context, kiosks: Context) -> Flask:
     layout.install(app, context)
     app.register_blueprint(kiosk_routes(kiosks))
     app.register_blueprint(session_routes(context))
+    if context.config.keeps_time:
+        from edgeface.web.touch import touch_routes
+
+        app.register_blueprint(touch_routes(context))
     for prefix, topics in (("/api", API), ("/admin", PAGES)):
         for route in (route for routes in topics for route in routes):
             path, view = prefix + route.path, functools.partial(_answer, context, route)

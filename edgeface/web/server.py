@@ -44,10 +44,6 @@ def serving(
             config, web, database, shared.models, shared.gallery, stations, login, clock, supervisor
         )
         app = create_app(context, dataclasses.replace(context, database=kiosks))
-        if config.keeps_time:
-            from edgeface.web.touch import touch_routes
-
-            app.register_blueprint(touch_routes(context))
         for address in context.web.addresses:
             site = _Address(address, app, context)
             servers.callback(site.close)

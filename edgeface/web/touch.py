@@ -93,6 +93,7 @@ def _open_routes(context: Context) -> Blueprint:
     def hold() -> Response:
         """Each second that the page is open, so that whoever works at it is not checked in or out."""
         context.station.view.borrow()
+        context.station.view.kiosk_called()  # The screen for cues is only busy, not lost.
         return jsonify(
             needs_setup=context.login.needs_setup,
             consent=consent(),
