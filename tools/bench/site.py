@@ -33,6 +33,7 @@ SIZES = (100, 10_000)
 
 def lockdown_delays_s(folder: Path, people: int) -> list[float]:
     """From the call at one door to the last door's event. Each door is a process of its own."""
+    folder.mkdir()
     broker = Mosquitto(folder / "broker")
     (folder / "key").write_text("the key that this site shares")
     files = [folder / f"door{number}.toml" for number in range(DOORS)]
