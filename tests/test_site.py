@@ -164,6 +164,15 @@ def test_a_lockdown_reaches_every_door_and_holds_through_an_outage_and_a_restart
     assert present("office", 2) == "card"
 
 
+def test_a_lockdown_does_not_wait_for_doors_to_catch_up(site, monkeypatch):
+    monkeypatch.setattr("edgeface.mqtt.sync.Sync._send_some", lambda _: None)
+    run("people add Latecomer")
+    run("door lockdown --site")
+    assert site["office"].await_event("mode_changed").reason == "lockdown"
+    with opened(site["office"]) as database:
+        assert People(database).count() == 0
+
+
 class Doorstep:
     """Ten seconds of someone who does as the door asks."""
 

@@ -17,6 +17,7 @@ from edgeface.config import Config, read_secret
 from edgeface.errors import EdgefaceError
 from edgeface.faults import Faults
 from edgeface.mqtt.broker import size_of
+from edgeface.mqtt.door_news import DoorNews
 from edgeface.mqtt.link import Feature, Link
 from edgeface.mqtt.old_doors import OldDoors
 from edgeface.mqtt.site import FOLDERS, Site, site_secret
@@ -63,7 +64,8 @@ class Sync(Feature):
         self._pause_s = SUMMARY_EVERY_S
         self._disagreement: tuple[bytes, set[bytes]] = (b"", set())
         self._must_read_all = threading.Event()
-        self.subscriptions = [self._site.summary, self._old_doors.site.summary]
+        self._news = DoorNews(self._site, link, self._database)
+        self.subscriptions = [self._site.summary, self._old_doors.site.summary, self._news.topic]
         # Whatever a failure or a full queue loses, the summaries will show.
         self._worker = Worker(
             "site's sync", self._step, faults, "sync", batch=_BATCH, most=_MOST_IN_MEMORY
@@ -78,7 +80,10 @@ class Sync(Feature):
 
     def received(self, message: Message) -> None:
         is_log = message.topic.startswith(self._site.log)
-        if message.topic.startswith(self._old_doors.site.prefix) and not is_log:
+        if message.topic == self._news.topic:
+            self._news.heard.append(message)
+            self._worker.wake()
+        elif message.topic.startswith(self._old_doors.site.prefix) and not is_log:
             self._worker.put(message)
 
     def close(self) -> None:
@@ -92,8 +97,10 @@ class Sync(Feature):
             self._theirs, self._next_folder, self._marker = {}, 0, None
             self._to_send.clear()
             self._old_doors.connected()
+            self._news.connected()
             if not self._database.setting(ON_A_SITE):
                 self._database.set_setting(ON_A_SITE, True)
+        self._news.exchange()
         self._take_in(messages)
         if self._next_folder is None:
             return _POLL_S

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import logging
 import statistics
 import subprocess
 import sys
@@ -54,14 +55,14 @@ def lockdown_delays_s(folder: Path, people: int) -> list[float]:
         for app in apps:
             eventually(lambda app=app: _has_all(app, people), 900)
         delays = []
-        for number, mode in enumerate(["lockdown", "normal"] * (LOCKDOWNS + 1)):
+        for number, mode in enumerate(["lockdown", "normal"] * LOCKDOWNS):
             time.sleep(0.3 + number % 7 * 0.03)  # Out of step with the doors' polling.
             began_s = time.time()
             apps[0].set_mode(mode, site=True)
             last_s = max(_next_change_s(door) for door in doors)
             if mode == "lockdown":
                 delays.append(last_s - began_s)
-    return delays[1:]  # The first may meet doors that are still taking in the people.
+    return delays
 
 
 def _has_all(app: Edgeface, people: int) -> bool:
@@ -135,6 +136,7 @@ def run(_: Namespace | None, folder: Path) -> None:
 
 
 if __name__ == "__main__":  # One of the doors.
+    logging.disable()
     with Daemon(
         load_config(sys.argv[1]), lambda e: print(e.to_json().decode(), flush=True), Stage()
     ) as daemon:
