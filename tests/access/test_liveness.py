@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from edgeface.access.prompt import Step
 from edgeface.config import DoorConfig
 from edgeface.identity.recogniser import Models
 from tools.harness.clips import held_flat, turned, watch
 from tools.harness.stage import EMPTY, FIVE, STRANGER, film, head_turn, portrait, turning
+from tools.harness.waiting import eventually
 
 PHOTO, CENTRE = portrait(FIVE), 320 + 200j
 WAVE = np.sin(np.arange(45) / 4)
@@ -55,3 +57,16 @@ def test_a_picture_is_identified_and_denied(decide, attack):
         ("denied", "not_live"),
         ("left", None),
     ]
+
+
+def test_a_camera_that_freezes_in_mid_turn_denies_nobody(
+    sface, config, members, start_daemon, monkeypatch
+):
+    monkeypatch.setattr("edgeface.access.challenge.TIME_ALLOWED_S", 600)
+    running = start_daemon(config.changed(door=DoorConfig(cued=False)))
+    running.stage.show(PHOTO)
+    eventually(lambda: running.daemon.main.state.prompt.step == Step.TURN)
+    running.stage.is_frozen = True
+    eventually(lambda: running.daemon.main.state.prompt.step == Step.IDLE)
+    running.stop()
+    assert [event.type for event in running.events] == ["identified", "left"]

@@ -143,6 +143,17 @@ def test_a_stranger_a_queue_and_a_pair(doorway, monkeypatch):
     assert door.fronts == [{"Five"}, {"Six"}, {"Five", "Six"}, {"Five", "Six"}]
 
 
+def test_a_members_poster_and_a_member_who_walks_away(doorway, monkeypatch):
+    monkeypatch.setattr("secrets.choice", lambda plans: plans[0])
+    monkeypatch.setattr("tools.harness.members.REACTION_SPREAD", 0.1)
+    door, poster = doorway(unlock_s=1), Walker(FIVE, x=90, size=0.6)
+    door.see(poster).until("Stay there", "another-try").until("Look at the camera")
+    assert door.log == ["Five not_live"] * 2
+    door.see(poster, Walker(SIX, "Six")).until("Keep still").see(poster).until("Look at the camera")
+    door.see(poster, Walker(FIVE, "Five")).until("Welcome, Five")
+    assert (door.log[2:], door.fronts) == (["Five face"], [{"Five"}])
+
+
 def test_pads_that_are_left_cancelled_and_mistyped(doorway, app):
     app.update("Five", pin="2580", name=NAME)
     app.update("Six", pin="1397")

@@ -1,11 +1,14 @@
 """Clips of pictures held up to a door: flat, bent, swapped, and NUAA's real prints."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
 from scipy.interpolate import griddata
 
+from edgeface.arrays import Floats, Picture
 from tools.harness.clips import held_flat, turned
 
 FPS = 15
@@ -13,25 +16,29 @@ ATTACK_S = 4
 NOISE = np.random.default_rng(0).normal(0, 2, 3_000_000).round().astype(np.int8)
 PRINT_FPS, PRINT_FRAMES = 10, 20
 
+Timed = list[tuple[float, Callable[[], Picture]]]
 
-def noisy(picture, rng):
+
+def noisy(picture: Picture, rng: np.random.Generator) -> Picture:
     start = rng.integers(len(NOISE) - picture.size)
     return cv2.add(picture, NOISE[start : start + picture.size].reshape(picture.shape), dtype=0)
 
 
-def head_depth(mesh, shape):
+def head_depth(mesh: Floats, shape: tuple[int, ...]) -> Floats:
     """The mesh's own depth, flattening out beyond the face's outline."""
     grid = tuple(np.meshgrid(*(np.arange(0, side, 2) + 0.5 for side in shape[1::-1])))
     inside = griddata(mesh[:, :2], mesh[:, 2], grid, "linear", mesh[:, 2].min())
     return cv2.resize(cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 0.8), shape[1::-1])
 
 
-def timed(draw, seconds, rng):
+def timed(draw: Callable[[float], Picture], seconds: int, rng: np.random.Generator) -> Timed:
     times = np.arange(seconds * FPS) / FPS
     return [(time_s, lambda time_s=time_s: noisy(draw(time_s), rng)) for time_s in times]
 
 
-def attack_clips(photo, mesh, rng):
+def attack_clips(
+    photo: Picture, mesh: Floats, rng: np.random.Generator
+) -> Iterator[tuple[str, Timed]]:
     centre = complex(*mesh[1, :2])
     width = np.ptp(mesh[:, 0])
     phases, speeds = rng.uniform(0, 2 * np.pi, 4), rng.uniform(1.5, 4, 4)
@@ -66,7 +73,7 @@ def attack_clips(photo, mesh, rng):
     return ((name, timed(draw, ATTACK_S, rng)) for name, draw in attacks.items())
 
 
-def print_clips(frames):
+def print_clips(frames: list[Path]) -> Iterator[tuple[str, Timed]]:
     def clip(paths):
         return [(n / PRINT_FPS, partial(cv2.imread, str(path))) for n, path in enumerate(paths)]
 

@@ -103,7 +103,7 @@ class Trials:
             draw = cache(partial(turned, photo, head_depth(mesh, photo.shape), mesh[1, 0]))
             with self._door(file) as door:
                 if door:
-                    yield door, lambda degrees, draw=draw: draw(round(degrees))  # type: ignore[misc]
+                    yield door, lambda degrees, draw=draw: draw(round(degrees))
 
     def turns(self) -> None:
         counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -175,7 +175,7 @@ class Trials:
                         door.first_try(
                             kind, lambda _, t, s=script: draw(np.interp(t, *s)), 15, plan
                         )
-                    )  # type: ignore[misc]
+                    )
                     is not None
                     for plan in plans
                 )
@@ -235,7 +235,7 @@ def main() -> None:
         "--part", choices=("train", "test"), default="test", help="tune on train only"
     )
     parser.add_argument("--only", choices=trials)
-    parser.add_argument("--heads", type=int, default=36, help="of simulated members")
+    parser.add_argument("--heads", type=int, default=24, help="of simulated members")
     args = parser.parse_args()
     for name in [args.only] if args.only else trials:
         getattr(Trials(args), name)()
