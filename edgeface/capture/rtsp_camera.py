@@ -15,7 +15,8 @@ from edgeface.errors import EdgefaceError
 _OPEN_TIMEOUT_S, _READ_TIMEOUT_S = 30.0, 5.0
 _MOST_CATCHING_UP_S = 0.25
 _MOST_BLIND_S = 30.0
-BEHIND_S = 4.0
+_BEHIND_S = 4.0
+_MOST_LOGIN_CHARACTERS = 126  # FFmpeg silently cuts a longer one.
 _OPTIONS = {
     "rtsp_flags": "prefer_tcp",  # UDP only if TCP is refused, since it loses packets.
     "allowed_media_types": "video",
@@ -37,6 +38,11 @@ class RtspCamera:
     def __init__(self, address: Address, config: CameraConfig) -> None:
         self._address = address
         self._most_late_s = config.most_late_s
+        if len(address.url_with_login) - len(address.url) - len(":@") > _MOST_LOGIN_CHARACTERS:
+            raise address.error(
+                f"has too long a login. Name and password may have {_MOST_LOGIN_CHARACTERS} "
+                "characters together, and a symbol counts as three."
+            )
         trust = {"ca_file": str(config.ca_file), "tls_verify": "1"} if config.ca_file else {}
         try:
             self._container = av.open(
@@ -72,7 +78,7 @@ class RtspCamera:
         if not self._is_late():  # Else reading on without decoding is the way to catch up.
             self._fresh_s = now_s
             self._decoder.keep_up()
-        elif now_s - self._fresh_s > BEHIND_S:
+        elif now_s - self._fresh_s > _BEHIND_S:
             raise self._address.error(
                 f"runs over {self._most_late_s:g} s late. Lower its bit rate, or, if its timestamps "
                 "are wrong, set most_late_s = inf."

@@ -62,6 +62,8 @@ def test_any_password_works_and_a_wrong_one_is_named(port, url, counting, tmp_pa
         with watching(url, **login_from_a_file(tmp_path, "hunter2")) as camera:
             assert "refuses the user name or the password" in camera.fault()
             assert "hunter2" not in camera.fault() + "".join(capfd.readouterr())
+        with watching(url, **login_from_a_file(tmp_path, "#" * 41)) as camera:
+            assert "too long a login" in camera.fault()
         with watching(url) as camera:
             assert "wants a login" in camera.fault()
         with watching(f"{url}bell") as camera:
