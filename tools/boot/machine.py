@@ -15,6 +15,7 @@ from tools.boot.root import PATH
 
 T = TypeVar("T")
 
+_NAMESPACES = {"mount": "mnt"} | {name: name for name in ("pid", "net", "uts", "ipc", "cgroup")}
 # In a mount namespace of its own, so nothing here outlasts it. It may not set the clock.
 _BOOT = """
 mount -t overlay overlay -o "lowerdir=$1,upperdir=$2/upper,workdir=$2/work" "$2/root"
@@ -31,18 +32,13 @@ class Machine:
     """Runs commands as root inside it."""
 
     def __init__(self, init: int) -> None:
-        self._init = init
+        # Held open: were it to stop, its number could pass to a process of this machine's own.
+        self._process = os.open(f"/proc/{init}", os.O_RDONLY)
 
     def attempt(self, script: str) -> subprocess.CompletedProcess[str]:
-        enter = [
-            "nsenter",
-            "--all",
-            "--target",
-            str(self._init),
-            "/usr/bin/env",
-            "-i",
-            f"PATH={PATH}",
-        ]
+        process = f"/proc/{os.getpid()}/fd/{self._process}"
+        spaces = [f"--{option}={process}/ns/{name}" for option, name in _NAMESPACES.items()]
+        enter = ["nsenter", *spaces, "/usr/bin/env", "-i", f"PATH={PATH}"]
         return subprocess.run(
             [*enter, "LANG=C.UTF-8", "bash", "-ec", script],
             stdin=subprocess.DEVNULL,
