@@ -9,7 +9,7 @@ from edgeface.capture.frame import Source
 from edgeface.capture.live import LiveSource
 from edgeface.capture.sources import open_source
 from edgeface.config import CameraConfig, Config
-from edgeface.errors import EdgefaceError
+from edgeface.errors import EdgefaceError, explain
 from edgeface.faults import Faults, Part
 from edgeface.identity.recogniser import Models
 from edgeface.store.database import StorageError
@@ -37,10 +37,10 @@ def going_on(may: bool, faults: Faults, part: Part) -> Iterator[None]:
     """If it may, an error inside becomes a fault of that part."""
     try:
         yield
-    except EdgefaceError as error:
+    except Exception as error:
         if not may or isinstance(error, StorageError):
             raise
-        faults.report(part, error.for_terminal(), "start")
+        faults.report(part, explain(error, f"Starting the {part}"), "start")
 
 
 def open_camera(camera: CameraConfig, faults: Faults) -> Source:

@@ -76,11 +76,13 @@ def frames_written(database: Path) -> int:
         magic, page_bytes, salt = _LOG_HEADER.unpack(log.read(_LOG_HEADER.size))
         if magic not in _LOG_MAGIC:
             return 1
-        count = written = 0
+        count, written, last_salt = 0, 0, salt
         while len(frame := log.read(_FRAME_HEADER.size + min(page_bytes, 2**16))) > page_bytes:
             count += 1
             page, commits, frame_salt = _FRAME_HEADER.unpack_from(frame)
-            if (frame_salt == salt and commits) or (page == 0 and written >= count - 2):
+            # Frames with another salt are left over from before. A blank one may have been a commit.
+            if (frame_salt == salt and commits) or (page == 0 and last_salt == salt):
                 written = count
+            last_salt = frame_salt
         return written
     return 0

@@ -50,3 +50,7 @@ def gpio_write(chip: int, pin: int, level: int) -> None:
     assert _LABELS[chip] == "pinctrl-rp1"
     with (_PINS / str(pin)).open("a") as history:
         history.write(str(int(level)))
+
+
+def gpio_free(chip: int, pin: int) -> None:
+    pass
