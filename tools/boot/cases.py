@@ -109,7 +109,8 @@ def stopping_is_quiet_and_an_abort_ends_the_pulse(door: Door) -> None:
     door.restart()
     door.machine.run("systemctl stop edgeface")
     assert "relay" not in door.said()
-    door.add_to_unit("ExecStopPost=\nWatchdogSec=5")  # So that only the relay's process can end it.
+    # In place of `door lock`, so that only the relay's process can end the pulse.
+    door.add_to_unit("ExecStopPost=\nExecStopPost=/bin/sleep 2\nWatchdogSec=5")
     door.restart()
     door.press_exit()
     door.machine.run(f"kill -STOP {door.machine.service('MainPID')}; sleep 7")
