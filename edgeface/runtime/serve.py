@@ -1,5 +1,6 @@
 """Runs one daemon after another: after damage or new settings, and under systemd until one starts."""
 
+import gc
 import logging
 import threading
 from collections.abc import Callable
@@ -62,6 +63,9 @@ def supervise(
         return supervisor.config is not supervisor.running
 
     def begin(standby: Standby) -> Daemon:
+        # A small board has no room for the last daemon's models beside the next one's.
+        supervisor.restart = lambda: None
+        gc.collect()
         try:
             daemon = start(supervisor.running, standby)
         except Exception as error:

@@ -50,6 +50,8 @@ class Listener(wsgi.Server):
     def __init__(self, address: tuple[str, int], app: Any) -> None:
         super().__init__(address, app, server_name="edgeface", request_queue_size=MOST_REQUESTS)
         self.requests.min = 0  # Its own pool stays empty.
+        # Cheroot lists each server there for ever, and with it the whole daemon and its models.
+        getattr(logging, "statistics", {}).pop(f"Cheroot HTTPServer {id(self)}", None)
         self._busy: dict[server.HTTPConnection, threading.Thread] = {}  # Oldest first.
         self._lock = threading.Lock()
 

@@ -1,9 +1,15 @@
 """A first run, and changing settings, with no terminal."""
 
+import contextlib
+import gc
+import http.client
 import re
+import secrets
+import socket
 import subprocess
 import sys
 import threading
+import weakref
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +19,7 @@ from edgeface.errors import EdgefaceError
 from edgeface.runtime import supervisor as supervising
 from edgeface.runtime.daemon import Daemon
 from edgeface.runtime.serve import supervise
+from edgeface.system.notify import is_service
 from tests.support.web import PASSWORD, PHONE, Client, fill, looks_right, press, sees
 from tools.harness import http_camera
 from tools.harness.stage import FIVE, Stage, jpeg, portrait
@@ -101,23 +108,45 @@ def test_a_first_run(tmp_path, broker, subscribe, open_page, monkeypatch):
     assert "# Ours." in file.read_text() and "# In the hall." in file.read_text()
 
 
+@pytest.fixture(params=["by hand", "as a service"])
+def told_systemd(request, monkeypatch):
+    """All that systemd has been told so far."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        name, told = f"edgeface-test-{secrets.token_hex(4)}", []
+        systemd.bind(f"\0{name}")
+        systemd.settimeout(0.05)
+        if request.param == "as a service":
+            monkeypatch.setenv("NOTIFY_SOCKET", f"@{name}")
+
+        def listen():
+            while systemd.fileno() >= 0:
+                with contextlib.suppress(OSError):
+                    told.append(systemd.recv(1000))
+
+        threading.Thread(target=listen, daemon=True).start()
+        yield told
+
+
 @pytest.fixture
-def supervised(tmp_path, admin):
+def supervised(tmp_path, admin, told_systemd):
     """A client of a daemon that cannot start with a camera turned upside down."""
     port, file, stop = free_port(), tmp_path / "config.toml", threading.Event()
     file.write_text(f'device = "porch"\n[web]\nlisten = "127.0.0.1:{port}"\n')
     supervisor = supervising.Supervisor(file, load_config(file), lambda config: config)
+    models = weakref.WeakSet()
 
     def start(config, standby):
         if config.camera.rotate == 180:
             raise EdgefaceError("This camera cannot be turned.")
-        return Daemon(config, source=Stage(), standby=standby, supervisor=supervisor)
+        daemon = Daemon(config, source=Stage(), standby=standby, supervisor=supervisor)
+        models.add(daemon.shared.models)
+        return daemon
 
     thread = threading.Thread(target=supervise, args=(supervisor, stop, start))
     thread.start()
     admin.accounts.set_password(PASSWORD)
     eventually(lambda: is_listening(port))
-    yield Client(port).log_in(), file
+    yield Client(port).log_in(), file, models
     stop.set()
     thread.join()
 
@@ -126,15 +155,15 @@ def settled(client, check):
     def ask():
         try:
             settings = client("GET", "/api/settings")[1]
-        except OSError:
+        except (OSError, http.client.HTTPException):
             return None
         return not settings["restarting"] and check(settings) and settings
 
     return eventually(ask)
 
 
-def test_settings_that_fail_or_are_abandoned_undo_themselves(supervised, monkeypatch):
-    client, file = supervised
+def test_settings_that_fail_or_are_abandoned_undo_themselves(supervised, told_systemd, monkeypatch):
+    client, file, daemons_models = supervised
     before = file.read_text()
     assert client("PATCH", "/api/settings", {"camera.rotate": 180})[0] == 200
     undone = settled(client, lambda settings: settings["undone"])
@@ -155,3 +184,5 @@ def test_settings_that_fail_or_are_abandoned_undo_themselves(supervised, monkeyp
     assert client("GET", "/api/health")[1]["device"] == "porch"
     assert client("POST", "/api/settings/keep", {"trial": trial["id"]})[0] == 409
     assert file.read_text() == before
+    eventually(lambda: gc.collect() >= 0 and len(daemons_models) == 1)  # The others are let go.
+    assert b"STOPPING=1" not in told_systemd and bool(told_systemd) == is_service()
