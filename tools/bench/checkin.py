@@ -15,7 +15,7 @@ from edgeface.admin.actor import DAEMON
 from edgeface.admin.reports import timesheet_csv
 from edgeface.admin.service import Admin
 from edgeface.admin.spreadsheet import write_workbook
-from edgeface.admin.timesheets import Timesheet, present, timesheet
+from edgeface.admin.timesheets import Timesheet, timesheet
 from edgeface.config import CheckinConfig, TimesheetsConfig
 from edgeface.errors import PhotoError
 from edgeface.store.checkins import CHECKIN_COLUMNS, milliseconds
@@ -71,7 +71,6 @@ def time_year(folder: Path) -> None:
             return timesheet(config, database, EventFilter(), with_days)
 
         jobs: dict[str, Callable[[], object]] = {
-            "Who is here": lambda: present(config, database),
             "Totals": lambda: year(with_days=False),
             "Every day, as CSV": lambda: "".join(timesheet_csv(year().days)),
             "Every day, as a spreadsheet": lambda: write_workbook(year(), io.BytesIO()),
