@@ -4,7 +4,6 @@ import random
 import shutil
 import threading
 from contextlib import closing
-from datetime import date, timedelta
 
 import pytest
 
@@ -156,9 +155,8 @@ def test_a_file_with_nothing_to_repair_it_from_is_left_alone(config):
 @pytest.mark.parametrize("whole_person", [True, False])
 def test_erasure_reaches_every_copy(whole_person, config, members, app):
     folder, picture = config.data_dir, app.admin.database.query("SELECT jpeg FROM samples")[0][0]
-    for day in (date.today(), date.today() + timedelta(days=1)):
-        with closing(Database(copies.backup_folder(folder, day), is_copy=True)) as backup:
-            copies.bring_up_to_date(backup, app.admin.database)
+    for days_ago in (0, 1):
+        back_up(app.admin.database, days_ago)
     [(root,)] = app.admin.database.query("SELECT rootpage FROM sqlite_master WHERE name = 'events'")
     app.close()
     overwrite(folder / FILE_NAME, (root - 1) * PAGE_BYTES)

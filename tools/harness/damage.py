@@ -4,7 +4,7 @@ import contextlib
 import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 from edgeface import Config, Edgeface
@@ -41,8 +41,8 @@ class Contents:
             return cls((things, erased, OwnDoors(database).main_id), photos, events)
 
 
-def back_up(database: Database) -> None:
-    folder = copies.backup_folder(database.folder, date.today())
+def back_up(database: Database, days_ago: int = 0) -> None:
+    folder = copies.backup_folder(database.folder, date.today() - timedelta(days=days_ago))
     with contextlib.closing(Database(folder, is_copy=True)) as backup:
         copies.bring_up_to_date(backup, database)
 

@@ -7,9 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from edgeface import Edgeface
+from edgeface.store.database import Database
 from tools.bench.sites import fill_journal
 from tools.harness import rtsp
 from tools.harness.broker import Cable
+from tools.harness.damage import back_up
 from tools.harness.tables import table
 from tools.harness.waiting import eventually, free_port
 from tools.soak.card import costs, every_page
@@ -71,9 +73,12 @@ def busy_weeks(site, rounds, is_small_disk=False):
 def idle_day(site, hour_s):
     """Bytes written, on a site whose journal is full enough to have 500 events a day to prune."""
     fill_journal(site.config, 45_000, every_s=86_400 / 500)
+    with closing(Database(site.config.data_dir)) as database:
+        for days_ago in (1, 0):  # Each automatic backup is written whole only once.
+            back_up(database, days_ago)
     site.start(hour_s)
     try:
-        time.sleep(hour_s / 2)
+        time.sleep(3.5 * hour_s)  # Until all that a start writes is written.
         before = site.bytes_written()
         for hour in range(1, 25):
             site.order("leap", hour / 24)

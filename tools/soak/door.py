@@ -119,6 +119,7 @@ def main():
     """Weeks of waiting are cut short: reconnecting is prompt, and an hour of pruning takes less."""
     live.RETRY_S, link._RETRY_S, journal.PRUNE_EVERY_S = 0.005, (0.005,), float(sys.argv[2])
     safekeeping.LOG_EVERY_S = float(sys.argv[2])
+    safekeeping._REST_PER_WORK = 0
     clock.kernel_is_synchronised = lambda: False  # As after the clock is set by hand.
     logging.disable()
     memory.share_one_heap()
