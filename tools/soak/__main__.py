@@ -136,8 +136,8 @@ def main():
             counts = every_page(folder, args.sface)
             table("Each page zeroed", ["", "Count"], [[k, int(v)] for k, v in counts.items()])
         if folder := folders.get("costs"):
-            rows = costs(folder, people=10_000, events=500_000)
-            table("10,000 people and 500,000 events", ["", "CPU s", "kB written"], rows)
+            rows = costs(folder, people=2000, events=50_000)
+            table("2,000 people and 50,000 events", ["", "CPU s", "kB written"], rows)
 
 
 if __name__ == "__main__":
