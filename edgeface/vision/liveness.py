@@ -38,6 +38,7 @@ _LEAST_BULGE, _LEAST_BUMP = 0.02, 0.018
 _STEP_DEG = 2.0
 _LEAST_TURN_DEG = 5.0
 _MOST_STEPS = 11
+_BACKING_COST = 3  # A turn goes one way. Over a long wandering, errors would add up to one.
 # Swapping two photos makes a whole turn in one step, so the other steps must show some of it.
 _LEAST_REST, _LEAST_REST_DEG = 0.008, 1.5
 
@@ -105,8 +106,10 @@ class Parallax(Generic[S]):
 
     def _turn(self, side: int) -> Turn[S] | None:
         yaws = np.array([view.sighting.face.yaw_deg for view in self._views]) * side
-        start = int(yaws.argmin())
-        views, swings = list(self._views)[start:], np.diff(yaws[start:])
+        swings = np.diff(yaws)
+        progress = np.cumsum([0, *np.where(swings < 0, swings * _BACKING_COST, swings)])
+        start = int(progress.argmin())
+        views, swings = list(self._views)[start:], swings[start:]
         if swings.sum() < _LEAST_TURN_DEG or swings.sum() - swings.max() < _LEAST_REST_DEG:
             return None
         steps = np.array([view.bulges_since(before) for before, view in pairwise(views)]) * side

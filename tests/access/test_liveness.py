@@ -1,11 +1,14 @@
 """The real daemon with a door that takes any turn, on rendered heads and on pictures of them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from edgeface.access.prompt import Step
 from edgeface.config import DoorConfig
 from edgeface.identity.recogniser import Models
+from edgeface.vision import liveness
 from tools.harness.clips import held_flat, turned, watch
 from tools.harness.stage import EMPTY, FIVE, STRANGER, film, head_turn, portrait, turning
 from tools.harness.waiting import eventually
@@ -70,3 +73,12 @@ def test_a_camera_that_freezes_in_mid_turn_denies_nobody(
     eventually(lambda: running.daemon.main.state.prompt.step == Step.IDLE)
     running.stop()
     assert [event.type for event in running.events] == ["identified", "left"]
+
+
+def test_errors_along_a_wandering_path_do_not_add_up_to_a_turn(monkeypatch):
+    def is_a_turn(yaws):
+        parallax = liveness.Parallax()
+        return any(parallax.step(SimpleNamespace(face=SimpleNamespace(yaw_deg=y))) for y in yaws)
+
+    monkeypatch.setattr(liveness._View, "bulges_since", lambda *_: np.full(9, 0.006))
+    assert is_a_turn([0, 3, 6, 9, 12]) and not is_a_turn([0, 6, 3, 9, 6, 12, 9, 15])
