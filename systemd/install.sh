@@ -78,10 +78,10 @@ make_users() {
 
 # Built beside the running one, so that a failed upgrade leaves the door as it was.
 make_environment() {
-    local source=("$HERE/..")
+    local source=("$HERE/..[osdp]")
     old=$(readlink "$PREFIX/current" || true) new=$PREFIX/a
     if [ "$old" = "$new" ]; then new=$PREFIX/b; fi
-    if is_bundle; then source=(--no-index --find-links "$HERE/wheels" edgeface); fi
+    if is_bundle; then source=(--no-index --find-links "$HERE/wheels" "edgeface[osdp]"); fi
     /usr/bin/python3 -m venv --clear --system-site-packages "$new"
     "$new/bin/pip" install --quiet --no-cache-dir --only-binary :all: "$(numpy_pin)" "${source[@]}"
 }
@@ -201,7 +201,7 @@ make_bundle() {
     local builder
     builder=$(mktemp -d)
     /usr/bin/python3 -m venv "$builder"
-    "$builder/bin/pip" wheel --quiet --only-binary :all: --wheel-dir "$bundle/wheels" "$(numpy_pin)" "$HERE/.."
+    "$builder/bin/pip" wheel --quiet --only-binary :all: --wheel-dir "$bundle/wheels" "$(numpy_pin)" "$HERE/..[osdp]"
     rm -r "$builder"
     cp "$HERE"/{install.sh,config.toml,kiosk.*,*.service} "$bundle"
     if [ -n "$sface" ]; then cp "$sface" "$bundle/$SFACE_NAME"; fi

@@ -16,7 +16,7 @@ try:
     import serial
 except ImportError as error:
     raise EdgefaceError(
-        "OSDP needs the extra of that name. Install it: pip install 'edgeface[osdp]'"
+        "OSDP needs the extra of that name. In edgeface's checkout, run: pip install '.[osdp]'"
     ) from error
 
 __all__ = ["Line", "osdp"]

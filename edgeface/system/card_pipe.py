@@ -12,6 +12,7 @@ from pathlib import Path
 
 from edgeface.config import Config
 from edgeface.errors import ConflictError
+from edgeface.system.files import hand_over
 
 
 class CardListener:
@@ -20,6 +21,7 @@ class CardListener:
     def __init__(self, config: Config) -> None:
         with contextlib.suppress(FileExistsError):
             os.mkfifo(_path(config), 0o600)
+            hand_over(config.data_dir)  # Under sudo, the service could not write to it otherwise.
         self._pipe = os.open(_path(config), os.O_RDWR | os.O_NONBLOCK)
         try:
             fcntl.flock(self._pipe, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -79,3 +79,11 @@ def test_members_get_in_meanwhile_and_a_second_enroller_is_told_to_wait(app, pre
 def test_with_no_daemon_the_reader_is_opened_for_the_one_card(app, present):
     present("0042")
     assert next_card(load_config()) == "42"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a folder away.")
+def test_under_sudo_the_service_can_still_pass_cards_on(config):
+    config.data_dir.mkdir()
+    os.chown(config.data_dir, 4321, 4321)
+    with closing(CardListener(config)):
+        assert [path.stat().st_uid for path in config.data_dir.iterdir()] == [4321]
