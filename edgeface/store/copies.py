@@ -24,6 +24,8 @@ FITTED_ON = "fitted-on.json"
 NOT_KEPT = ("templates", "pictures")
 # Rows of these never change, so a few columns tell them apart without reading the rest.
 _KEYS = {"samples": ("id", "person", "digest"), "events": ("seq", "id"), "audit": ("seq", "id")}
+# Nobody searches a backup, and keeping these up would double what it writes.
+_ONLY_FOR_SEARCHING = ("events_by_time", "events_by_type", "events_by_device", "events_unsent")
 
 
 def backup_folder(data_dir: Path, day: date) -> Path:
@@ -53,6 +55,8 @@ def bring_up_to_date(backup: Database, database: Database) -> None:
     backup.query("ATTACH ? AS live", f"{database.path.absolute().as_uri()}?mode=ro")
     try:
         with backup.writing() as connection:
+            for index in _ONLY_FOR_SEARCHING:
+                connection.execute(f"DROP INDEX IF EXISTS main.{index}")
             for table, columns in tables_kept(backup).items():
                 same = " AND ".join(f"new.{c} IS old.{c}" for c in _KEYS.get(table, columns))
                 # The origin lies behind the picture, so it is asked last.
