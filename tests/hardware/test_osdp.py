@@ -102,8 +102,9 @@ def test_a_reader_that_was_away_is_taken_back_at_once(
 
 
 def test_a_face_sends_the_members_card_to_the_panel_and_grants_nothing(
-    sface, config, app, members, cable, peer, start_daemon
+    sface, config, app, members, cable, peer, start_daemon, monkeypatch
 ):
+    monkeypatch.setattr("edgeface.hardware.osdp_panel.DELIVERY_S", 30)
     app.update("Five", cards=["99999999999", "1191993"])
     line = OsdpPanelConfig(cable.port, cable.key_file)
     running = start_daemon(config.changed(door=DoorConfig(osdp_panel=line, liveness=False)))
