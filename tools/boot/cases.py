@@ -113,10 +113,11 @@ def stopping_is_quiet_and_an_abort_ends_the_pulse(door: Door) -> None:
     door.add_to_unit("ExecStopPost=\nExecStopPost=/bin/sleep 2\nWatchdogSec=5")
     door.restart()
     door.press_exit()
+    assert door.relay().endswith("1")
     door.machine.run(f"kill -STOP {door.machine.service('MainPID')}; sleep 7")
     door.machine.run("systemctl stop edgeface")
-    assert "Watchdog timeout" in door.said() and door.relay().endswith("10")
     door.add_to_unit("")
+    assert "Watchdog timeout" in door.said() and door.relay().endswith("0")
 
 
 def an_address_that_cannot_be_bound_stops_nothing_else(door: Door) -> None:
