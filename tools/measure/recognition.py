@@ -88,7 +88,9 @@ def naming(args: Namespace, shipped: Calibrations) -> None:
             for m, (usual, tails) in measured.items()
         }
         for size in (5, len(set(sets[name].people)) * 2 // 3):
-            rows += naming_rows(name, sets[name], size, without, 40)
+            # The row that lies nearest the budget needs enough strangers to tell.
+            rounds = 400 if name == "yaleb" and size > 5 else 40
+            rows += naming_rows(name, sets[name], size, without, rounds)
     header = ["Set", "Enrolled", "SFace", "One photo", "Three", "One, and a visit learned"]
     table("Members named: photos / visits", [*header, "Misnamed", "Strangers named"], rows)
 
