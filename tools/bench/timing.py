@@ -16,6 +16,7 @@ import cv2
 
 from edgeface.capture.frame import EndOfVideo, Frame
 from edgeface.runtime.daemon import Daemon
+from edgeface.store.database import Database
 
 
 class Decoded:
@@ -69,10 +70,12 @@ class Watched:
     spent_before_s: dict
 
 
-def watch(config, video, repeat=3):
-    """The real daemon on a video: the run of median cost."""
+def watch(config, video, repeat=3, keeps_learned=False):
+    """The real daemon on a video: the run of median cost. Each starts with nothing learned."""
 
     def once():
+        with contextlib.closing(Database(config.data_dir)) as database, database.revising():
+            database.query("DELETE FROM samples WHERE origin = 'learned' AND NOT ?", keeps_learned)
         source, events = Decoded(video), []
         with Daemon(config, lambda event: None, source) as daemon:
             daemon.outputs.add_sink(

@@ -1,5 +1,6 @@
 """Video of visits: the cost beside the peers', who is named, and how soon."""
 
+import math
 import statistics
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from tools.harness.tables import table
 
 OURS, PEER = "edgeface with SFace", "YuNet with SFace"
 _GATED_EVERY_S = 0.095
+_DLIB_FRAMES = 720  # All of both videos would take it ten minutes.
 
 
 @dataclass
@@ -26,14 +28,16 @@ class PeerRun:
     face_frames: int
 
 
-def run_peer(describe, video, is_gated=False):
+def run_peer(describe, video, is_gated=False, most_frames=math.inf):
     """Gated, it gets edgeface's motion gate and ten looks a second."""
     source, gallery, face_frames_s = Decoded(video), np.ones((18, 128), np.float32), []
     describe(next(recordings.frames_of(video)))  # Start-up is not counted.
 
     def work():
         seen = None
-        while source.advance(source.now_s() + _GATED_EVERY_S * is_gated):
+        while source.number < most_frames and source.advance(
+            source.now_s() + _GATED_EVERY_S * is_gated
+        ):
             if is_gated:
                 grid = MotionGrid(source.bgr)
                 if seen and not Change(seen, grid).outside((), least_cells=3):
@@ -99,8 +103,8 @@ def measure(args, folder, recording):
     runs = {
         PEER: run_peer(opencv, recording.path),
         f"{PEER}, gated": run_peer(opencv, recording.path, is_gated=True),
-        "dlib": run_peer(dlib, recording.path),
-        "dlib, gated": run_peer(dlib, recording.path, is_gated=True),
+        "dlib": run_peer(dlib, recording.path, most_frames=_DLIB_FRAMES),
+        "dlib, gated": run_peer(dlib, recording.path, is_gated=True, most_frames=_DLIB_FRAMES),
     }
     times |= {name: run.ms_per_frame for name, run in runs.items()}
     return times, runs, outcome_row(recording.name, recording, config, watched)
@@ -123,12 +127,12 @@ def run(args, folder):
     ]
     earlier = recordings.nuaa(args, enrolled_earlier=True)
     config = earlier.gallery(args, folder / "earlier", with_sface=True)
-    watched = watch(config, earlier.path)
-    ratio = watched.ms_per_frame / times["NUAA"][OURS]
-    rows.append(
-        [f"{OURS}, enrolled on another day", f"{watched.ms_per_frame:.3g} ({ratio:.3g}×)", ""]
-    )
-    outcomes.append(outcome_row("NUAA, enrolled on another day", earlier, config, watched))
+    first = watch(config, earlier.path)
+    outcomes.append(outcome_row("NUAA, enrolled on another day", earlier, config, first))
+    again = watch(config, earlier.path, keeps_learned=True)
+    for title, watched in (("enrolled on another day", first), ("the same video again", again)):
+        ratio = watched.ms_per_frame / times["NUAA"][OURS]
+        rows.append([f"{OURS}, {title}", f"{watched.ms_per_frame:.3g} ({ratio:.3g}×)", ""])
     table("CPU ms a frame", ["System", *times], rows)
     table("The peers' faces", ["Video", "Peer", "Frames with one found", "CPU ms each"], found)
     header = ["Video", "Members' visits named", "By MLPG alone", "Wrong names"]
