@@ -128,7 +128,7 @@ def weigh(
     """Whether what was shown is a way that the door accepts, or what would complete one."""
     ways = {way: frozenset(map(Credential, way.split("+"))) for way in sorted(door.accepts)}
     if "face" in ways and (person.pin_hash or not face_may_grant_alone):
-        del ways["face"]  # Whoever has a PIN enters it; a card does as well where cards are taken.
+        del ways["face"]  # Whoever has a PIN enters it.
         ways["face+pin"] = frozenset({Credential.FACE, Credential.PIN})
     # The fullest way that is complete names the grant.
     for way in sorted(ways, key=len, reverse=True):

@@ -2,9 +2,6 @@
 
 import math
 
-import numpy as np
-
-from edgeface.arrays import Picture
 from edgeface.capture.frame import Frame
 from edgeface.identity.recogniser import Models, Probe
 from edgeface.identity.visits import Visits
@@ -23,7 +20,7 @@ class Pipeline:
         self.is_repeat = False  # The latest frame showed a face, exactly as the one before did.
         self._models = models
         self._tracker = Tracker(models.finder)
-        self._samples: Picture | None = None  # Of the last frame, if it had a face.
+        self._rows: bytes | None = None  # Of the last frame, if it had a face.
         self._was_silent = False
 
     def step(self, frame: Frame | None, now_s: float) -> None:
@@ -35,7 +32,7 @@ class Pipeline:
             self.visits.step({}, now_s)
             return
         faces = self._tracker.step(frame, now_s)
-        self._samples = frame.given[::8, ::8].copy() if faces else None
+        self._rows = _some_rows(frame) if faces else None
         probes = {track: Probe(self._models, frame, face) for track, face in faces.items()}
         self.visits.step(probes, now_s)
         self.next_due_s = now_s + (0 if self.visits.wants_next_frame else _RESTING_S)
@@ -44,6 +41,9 @@ class Pipeline:
 
     def _repeats(self, frame: Frame) -> bool:
         """A working sensor's noise alters some pixels of every frame."""
-        if self._samples is None or frame.may_repeat:
-            return False
-        return np.array_equal(frame.given[::8, ::8], self._samples)
+        return self._rows is not None and not frame.may_repeat and _some_rows(frame) == self._rows
+
+
+def _some_rows(frame: Frame) -> bytes:
+    """Whole rows are far quicker to copy than scattered pixels."""
+    return frame.given[::16].tobytes()
