@@ -1,5 +1,6 @@
 """Goes back to a backup, without giving back access that was taken away since."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -88,7 +89,10 @@ class Restore:
             with self._database.revising():
                 options = {"with_erased": with_erased, "lift_restrictions": lift_restrictions}
                 self._editor.note("restore", changes={k: (None, v) for k, v in options.items()})
+                before = dict(People(self._database).fingerprints())
                 self._merge_in(lift_restrictions)
+                now = dict(People(self._database).fingerprints())
+                self._database.query(_NAME_AGAIN, json.dumps(list(now.keys() - before.keys())))
                 self._take_the_doors_place()
                 for statement in _COPY_ROWS if self._is_on_a_site else (_DROP_PHOTOS, *_COPY_ROWS):
                     self._database.query(statement)
@@ -101,7 +105,8 @@ class Restore:
             People(self._database).delete(person.id, dropped_with=rights_of(person))
         released = {door.id for door in Doors(self._database).all() if door.released}
         source = Replica(self._copy)
-        keys = sorted(source.fingerprints(), key=urgency)
+        differing = source.fingerprints().items() - self._replica.fingerprints().items()
+        keys = sorted((key for key, _ in differing), key=urgency)
         for key in keys:
             if Record(key).kind in ("erased", "merged"):
                 self._replica.take(Record(key))
@@ -118,15 +123,18 @@ class Restore:
             self._replica.take(photo)
 
     def _things(self) -> Iterator[tuple[Record, Any, Any]]:
-        """Each thing's record, with the thing as it was, and as it will be once that is merged."""
+        """Each record that differs, with its thing as it was, and as it will be once that is merged."""
         # Format 1's one password has no id by which to tell that it was changed since.
         has_administrators = bool(Administrators(self._database).all())
         for kind, table in tables_of(self._copy).items():
-            for thing_id, _ in table.fingerprints():
+            ours = dict(self._tables[kind].fingerprints())
+            for thing_id, fingerprint in table.fingerprints():
+                if ours.get(thing_id) == fingerprint:
+                    continue
                 record = Record(f"{kind}/{thing_id}", table.fields(thing_id))
                 then = table.kind.resolve(thing_id, record.fields)
                 is_old = isinstance(then, Administrator) and not then.created
-                if is_old and has_administrators and not self._tables[kind].fields(thing_id):
+                if is_old and has_administrators and thing_id not in ours:
                     continue
                 if outcome := self._replica.outcome(record):
                     yield record, then, TABLES[kind].kind.resolve(*outcome)
@@ -194,14 +202,14 @@ _DROP_PHOTOS = """DELETE FROM main.samples WHERE person IN (
             SELECT 1 FROM backup.samples WHERE (person, digest) = (new.person, new.digest)))
     AND person NOT IN (SELECT twin FROM main.merged)
     AND (person, digest) NOT IN (SELECT person, digest FROM backup.samples)"""
+# Someone whom an earlier restore dropped, or who is back under a new id.
+_NAME_AGAIN = """UPDATE main.events AS new SET (person, name, score) = (old.person, old.name, old.score)
+    FROM backup.events AS old WHERE (new.time, new.id) = (old.time, old.id)
+    AND +new.person IS NULL AND old.person IN (SELECT value FROM json_each(?))"""
 _COPY_ROWS = (
     """INSERT OR IGNORE INTO main.templates SELECT new.id, model, new.person, vector
         FROM backup.templates JOIN backup.samples AS old ON old.id = sample
         JOIN main.samples AS new ON (new.person, new.digest) = (old.person, old.digest)""",
-    # Someone whom an earlier restore dropped, or who is back under a new id, is named again.
-    """UPDATE main.events AS new SET (person, name, score) = (old.person, old.name, old.score)
-        FROM backup.events AS old WHERE (new.time, new.id) = (old.time, old.id)
-        AND new.person IS NULL AND old.person IN (SELECT id FROM main.people)""",
     f"""INSERT INTO main.events ({EVENT_COLUMNS}) SELECT {EVENT_COLUMNS} FROM backup.events AS old
         WHERE NOT EXISTS (SELECT 1 FROM main.events WHERE time = old.time AND id = old.id)
         ORDER BY seq""",

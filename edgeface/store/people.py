@@ -90,8 +90,9 @@ class People(Table[Person]):
     ) -> list[Person]:
         """Each word of `search` must be somewhere in the name."""
         condition, values = _matching(search, group_id)
-        page = f"SELECT id FROM people WHERE {condition} ORDER BY search_key, id LIMIT ? OFFSET ?"
-        return self._select(f"id IN ({page}) ORDER BY search_key, id", *values, limit, offset)
+        return self._select(
+            f"{condition} ORDER BY search_key, id LIMIT ? OFFSET ?", *values, limit, offset
+        )
 
     def count(self, search: str = "", group_id: str | None = None) -> int:
         condition, values = _matching(search, group_id)
@@ -173,20 +174,23 @@ class People(Table[Person]):
         return None if is_erased else survivor
 
     def _select(self, condition: str, *values: Any) -> list[Person]:
+        photos = "SELECT count(*) FROM samples WHERE person = people.id AND origin != 'learned'"
         rows = self._database.query(
-            f"""SELECT value,
-                (SELECT count(*) FROM samples WHERE person = people.id AND origin != 'learned'),
-                (SELECT json_group_array(json_extract(groups.value, '$.name'))
-                    FROM person_keys JOIN groups ON groups.id = key AND NOT groups.removed
-                    WHERE person = people.id AND kind = 'group')
-            FROM people WHERE {condition}""",
-            *values,
+            f"SELECT value, ({photos}) FROM people WHERE {condition}", *values
         )
-        decode = decoder_of(Person).decode
-        return [
-            decode(value).changed(samples=count, groups=tuple(sorted(msgspec.json.decode(names))))
-            for value, count, names in rows
-        ]
+        decode, people = decoder_of(Person).decode, []
+        names: dict[tuple[str, ...], tuple[str, ...]] = {}  # Most people share their groups.
+        for value, count in rows:
+            person = decode(value)
+            if person.group_ids not in names:
+                names[person.group_ids] = self._group_names(person.group_ids)
+            people.append(person.changed(samples=count, groups=names[person.group_ids]))
+        return people
+
+    def _group_names(self, group_ids: tuple[str, ...]) -> tuple[str, ...]:
+        sql = f"""SELECT json_extract(value, '$.name') FROM groups
+            WHERE id IN ({", ".join("?" * len(group_ids))}) AND NOT removed"""
+        return tuple(sorted(name for (name,) in self._database.query(sql, *group_ids)))
 
 
 def _matching(search: str, group_id: str | None) -> tuple[str, list[str]]:
