@@ -1,10 +1,8 @@
 import importlib.metadata
-import json
 import os
 import subprocess
 import sys
 from contextlib import closing
-from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
@@ -15,6 +13,7 @@ from edgeface.admin.service import Admin
 from edgeface.demo.scene import photo_path
 from edgeface.matchers.install import SFACE_FILE, install_sface
 from edgeface.store.database import Database
+from tests.support.commands import Done
 from tools.harness.broker import Mosquitto, Subscriber
 from tools.harness.stage import FIVE, SIX, Running
 
@@ -117,23 +116,12 @@ def start_daemon(subscribe):
         running.stop()
 
 
-@dataclass
-class Outcome:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def records(self):
-        return [json.loads(line) for line in self.out.splitlines()]
-
-
 @pytest.fixture
 def edgeface():
     def run(*arguments, stdin=""):
         command = [sys.executable, "-m", "edgeface", *map(str, arguments)]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
         assert "Traceback" not in done.stderr, done.stderr
-        return Outcome(done.returncode, done.stdout, done.stderr)
+        return Done(done.returncode, done.stdout, done.stderr)
 
     return run
