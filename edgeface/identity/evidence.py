@@ -35,6 +35,11 @@ class Evidence:
         self._size_then = (-math.inf, math.inf)
         self._approaching = False
 
+    @property
+    def due_s(self) -> float:
+        """The earliest time for the next attempt."""
+        return self._attempted_s + _WAITS_S[self.attempts]
+
     def is_due(self, span_px: float, now_s: float) -> bool:
         then_s, span_then = self._size_then
         if now_s - then_s >= _APPROACH_WINDOW_S:
@@ -43,7 +48,7 @@ class Evidence:
         # Someone far off or still walking up would be called unknown just before the best view.
         if self.attempts >= ATTEMPTS - 2 and (self._approaching or span_px < NEAR_SPAN_PX):
             return False
-        return now_s - self._attempted_s >= _WAITS_S[self.attempts]
+        return now_s >= self.due_s
 
     def weigh(self, probe: Probe, now_s: float) -> Match | None:
         """Make the next attempt. Returns the verdict, or None while it is open."""

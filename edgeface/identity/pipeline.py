@@ -35,9 +35,10 @@ class Pipeline:
         self._rows = _some_rows(frame) if faces else None
         probes = {track: Probe(self._models, frame, face) for track, face in faces.items()}
         self.visits.step(probes, now_s)
-        self.next_due_s = now_s + (0 if self.visits.wants_next_frame else _RESTING_S)
-        if self.visits.are_settled:
-            self.next_due_s = max(self.next_due_s, now_s + self._tracker.rest_s(frame))
+        self.next_due_s = max(
+            now_s + (0 if self.visits.wants_next_frame else _RESTING_S),
+            min(now_s + self._tracker.rest_s(frame), self.visits.needed_s),
+        )
 
     def _repeats(self, frame: Frame) -> bool:
         """A working sensor's noise alters some pixels of every frame."""

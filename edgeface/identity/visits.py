@@ -96,9 +96,11 @@ class Visits:
         )
 
     @property
-    def are_settled(self) -> bool:
-        """Nothing waits on the next look. At a door something always may."""
-        return not self._confirm_all and all(v.verdict and not v.strikes for v in self.open)
+    def needed_s(self) -> float:
+        """When a look could next bring a verdict. At a door something may always wait on one."""
+        if self._confirm_all or any(visit.strikes for visit in self.open):
+            return -math.inf
+        return min((v.evidence.due_s for v in self.open if not v.verdict), default=math.inf)
 
     def step(self, probes: Mapping[int, Probe], now_s: float) -> None:
         """Take the faces in view, by track."""

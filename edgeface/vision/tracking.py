@@ -24,12 +24,12 @@ _QUICK_EVERY_S = 0.09
 _FINE_LEAST_SCORE = 0.2
 _QUICK_LEAST_SCORE, _QUICK_SMALLEST = 0.3, 0.13
 _QUICK_LEAST_CELLS = 3  # The smallest face in range covers about nine.
-# Beside a followed face, motion that goes on gets a quick search only this often, after a burst.
-_RATIONED_EVERY_S = 0.39
-_BURST = 6
+_BESIDE_A_FACE_EVERY_S = 0.39  # Its owner's hands and shadow would else keep the detector busy.
 _FAR_SPAN_SHARE = 0.03  # Of the height: near the end of door range.
-_STEADY_SPANS = 0.15
-_LONGEST_REST_S = 0.5
+# A face can go unwatched for as long as it would take to move or turn this far.
+_SAFE_SPANS, _SAFE_DEG = 0.3, 10.0
+_LONGEST_REST_S = 0.39
+_LONGEST_WAIT_FOR_KEY_S = 0.5
 
 
 class Tracker:
@@ -39,9 +39,9 @@ class Tracker:
         self._finder = finder
         self._faces: dict[int, Face] = {}
         self._numbers = itertools.count(1)
-        self._whole_s = self._fine_s = self._quick_s = self._ration_s = -math.inf
+        self._whole_s = self._fine_s = self._quick_s = -math.inf
         self._looked_s = self._far_s = -math.inf
-        self._is_steady = False
+        self._moved, self._elapsed_s = math.inf, 0.0  # Between the last two looks.
         self._seen: tuple[MotionGrid, MotionGrid] | None = (
             None  # By the last fine and quick searches.
         )
@@ -52,7 +52,7 @@ class Tracker:
             if self._fine_s >= self._looked_s:
                 return {}  # With the picture never asked for, it is never decoded.
             self._fine_s = -math.inf  # What last moved may be a face that only this search finds.
-        self._looked_s = now_s
+        self._elapsed_s, self._looked_s = now_s - self._looked_s, now_s
         followed: dict[int, Face] = {}
         for number, before in self._faces.items():
             face = self._finder.landmarks.settle(frame.picture, before.place, _FOLLOWED_SPANS)
@@ -60,12 +60,10 @@ class Tracker:
                 followed[number] = face
             elif before.place.span < _FAR_SPAN_SHARE * len(frame.picture):
                 self._far_s = -math.inf
-        self._is_steady = bool(followed) and all(
-            face.place.spans_from(self._faces[number].place) < _STEADY_SPANS
-            for number, face in followed.items()
-        )
+        moves = [_movement(self._faces[number], face) for number, face in followed.items()]
         has_lost_one, self._faces = len(followed) < len(self._faces), followed
         found = self._search(frame, now_s, has_lost_one)
+        self._moved = max(moves) if moves and not found else math.inf
         found.sort(key=lambda face: -face.place.span)
         for face in found[: MOST_TRACKS - len(followed)]:
             followed[next(self._numbers)] = face
@@ -75,8 +73,12 @@ class Tracker:
         return followed
 
     def rest_s(self, frame: Frame) -> float:
-        """How long the faces of the last step can go unwatched, if that saves decoding."""
-        return frame.key_in_s if self._is_steady and 0 < frame.key_in_s < _LONGEST_REST_S else 0.0
+        """How long the faces of the last step can go unwatched. A key frame is worth a wait."""
+        if 0 < frame.key_in_s < _LONGEST_WAIT_FOR_KEY_S and self._moved < 0.5:
+            return frame.key_in_s
+        rest_s = min(self._elapsed_s / self._moved, _LONGEST_REST_S)
+        until_the_wait_s = frame.key_in_s - _LONGEST_WAIT_FOR_KEY_S
+        return min(rest_s, until_the_wait_s) if until_the_wait_s > 0 else rest_s
 
     def _search(self, frame: Frame, now_s: float, has_lost_one: bool) -> list[Face]:
         is_whole_due = now_s - self._whole_s >= _WHOLE_EVERY_S
@@ -85,8 +87,9 @@ class Tracker:
                 frame, now_s, _FINE_LEAST_SCORE if self._seen else LEAST_SCORE
             )
         is_fine_due = now_s - self._fine_s >= _FINE_EVERY_S
-        is_quick_due = now_s - self._quick_s >= _QUICK_EVERY_S
-        if self._faces and (is_whole_due or is_fine_due or now_s < self._ration_s):
+        every_s = _BESIDE_A_FACE_EVERY_S if self._faces else _QUICK_EVERY_S
+        is_quick_due = now_s - self._quick_s >= every_s
+        if self._faces and (is_whole_due or is_fine_due):
             is_quick_due = False
         # Whoever has just come is not kept waiting by a more thorough search.
         if is_quick_due and (found := self._search_quickly(frame, *self._seen, now_s)):
@@ -125,9 +128,6 @@ class Tracker:
         if window is None:
             return []
         self._quick_s, self._seen = now_s, (fine, grid)
-        if self._faces:
-            earliest_s = now_s - _BURST * _RATIONED_EVERY_S
-            self._ration_s = max(self._ration_s, earliest_s) + _RATIONED_EVERY_S
         guesses = self._finder.detector.search(
             frame.picture, _QUICK_SMALLEST, window, _QUICK_LEAST_SCORE
         )
@@ -147,3 +147,9 @@ class Tracker:
             )
             for face in self._faces.values()
         ]
+
+
+def _movement(before: Face, now: Face) -> float:
+    """As a share of what is safe between two looks."""
+    turn_deg = math.hypot(now.yaw_deg - before.yaw_deg, now.pitch_deg - before.pitch_deg)
+    return max(now.place.spans_from(before.place) / _SAFE_SPANS, turn_deg / _SAFE_DEG, 1e-3)

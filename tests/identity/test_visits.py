@@ -1,5 +1,6 @@
 """Stories with scripted faces, then the same promises on real pictures."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgeface.demo.scene import Appearance, Scene
 from edgeface.identity.index import Match
 from edgeface.identity.recogniser import ATTEMPTS, CONFIRMATIONS
 from edgeface.identity.visits import Visits
@@ -181,3 +183,24 @@ def test_real_faces_cut_one_into_another(request, config, with_sface):
     ]
     assert (verdicts[1].person, verdicts[1].score) == (None, None)
     assert [e.visit for e in events if e.type == "left"] == [e.visit for e in verdicts]
+
+
+@pytest.mark.parametrize("arrival_s", [2.1, 2.2, 2.3, 2.4, 2.7])
+def test_a_second_visitor_is_named_within_half_a_second(config, members, arrival_s):
+    cast = [Appearance(FIVE, 6, 0, 9, 0.25, 1.4), Appearance(SIX, 6, arrival_s, 9, 0.75, 1.4)]
+    clip = [(look / 20, partial(Scene(cast, 9).draw, look / 20)) for look in range(70)]
+    [first, (at_s, second)] = [(s, e.name) for s, e in watch(config, clip) if e.name][:2]
+    assert (first[1], second) == ("Five", "Six") and at_s - arrival_s <= 0.5
+
+
+def test_a_named_face_is_seldom_looked_at_until_it_moves(config, members):
+    looked_s = []
+
+    def draw(time_s):
+        looked_s.append(time_s)
+        return np.roll(portrait(FIVE, 6, x=0.3, zoom=1.4), round(max(time_s - 4, 0) * 150), 1)
+
+    events = watch(config, [(look / 20, partial(draw, look / 20)) for look in range(120)])
+    assert [event.type for _, event in events] == ["identified", "left"]
+    assert sum(1 <= time_s < 4 for time_s in looked_s) <= 8
+    assert sum(time_s >= 5 for time_s in looked_s) >= 9

@@ -44,13 +44,6 @@ def test_a_swaying_visitor_sets_off_few_searches(finder, searches):
     assert len(searches) <= 6
 
 
-@pytest.mark.parametrize("arrival", [21, 24, 27])
-def test_a_second_visitor_is_found_at_the_first_look(finder, arrival):
-    cast = [Appearance(FIVE, 1, 0, 9, 0.25, 1.2), Appearance(SIX, 1, arrival / 10, 9, 0.75, 1.2)]
-    tracks = watch(Tracker(finder), Scene(cast, 9).draw, range(arrival + 1))
-    assert tracks[-2:] == [(1,), (1, 2)]
-
-
 def test_a_face_before_another_s_chest_is_found_within_a_second(finder):
     adult = portrait(FIVE, zoom=1.2)
     both = adult.copy()
@@ -72,7 +65,7 @@ def test_motion_that_goes_on_beside_a_face_is_rationed(finder, searches):
         return picture
 
     watch(Tracker(finder), draw, range(100))
-    assert 20 < len(searches) < 45
+    assert 20 < len(searches) < 35
 
 
 def test_a_large_frame_is_never_converted_whole(finder):
