@@ -1,5 +1,5 @@
 import sys
 
-from edgeface.cli import main
+from edgeface.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,6 +1,6 @@
 """The event that stdout, the journal and MQTT all carry."""
 
-import uuid
+import secrets
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Protocol, TypedDict, Unpack
 
@@ -77,7 +77,7 @@ class Emit(Protocol):
 
 
 def new_event(device: str, type: EventType, **details: Unpack[Details]) -> Event:
-    return Event(1, uuid.uuid4().hex, type, timestamp(datetime.now(UTC)), device, **details)
+    return Event(1, secrets.token_hex(16), type, timestamp(datetime.now(UTC)), device, **details)
 
 
 def json_schema() -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """One person's try at the door, and the grant that it may end in."""
 
 import math
-import uuid
+import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -57,7 +57,7 @@ class Attempt:
 
     person: str | None  # None for a card or a number that nobody holds.
     asked_s: float
-    round: str = field(default_factory=lambda: uuid.uuid4().hex[:16])
+    round: str = field(default_factory=lambda: secrets.token_hex(8))
     shown: set[Credential] = field(default_factory=set)
     wanted: frozenset[Credential] = frozenset()
     visit: Visit | None = None  # Only once their face is asked for.

@@ -1,7 +1,7 @@
 """Makes a change, its stamp and its audit entry one transaction."""
 
 import contextlib
-import uuid
+import secrets
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any, TypeVar
@@ -63,7 +63,7 @@ class Editor:
     ) -> None:
         """Add to the audit. Also for what changes nothing: logins, exports and backups."""
         entry = AuditEntry(
-            uuid.uuid4().hex,
+            secrets.token_hex(16),
             timestamp(datetime.now(UTC)),
             self.config.device,
             self.actor.name,

@@ -1,6 +1,6 @@
 """Administrators' corrections to a person's check-ins."""
 
-import uuid
+import secrets
 from datetime import UTC, datetime, timedelta, tzinfo
 
 import msgspec
@@ -56,7 +56,7 @@ class Entries:
         return list(map(self._describe, found))
 
     def add(self, direction: Direction, time: str, note: str = "") -> Entry:
-        entry, time_ms = uuid.uuid4().hex[:16], self._read_time(time)
+        entry, time_ms = secrets.token_hex(8), self._read_time(time)
         with self._editor.database.writing():
             self._refuse_double(entry, direction, time_ms)
             return self._save("timesheet.add", entry, None, direction, time_ms, note)

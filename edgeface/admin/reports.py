@@ -77,7 +77,13 @@ def from_today(wanted: EventFilter, zone: tzinfo | None, whole_month: bool = Fal
 
 
 def local_time(stamp: str, zone: tzinfo | None) -> str:
-    return datetime.fromisoformat(stamp).astimezone(zone).isoformat(" ", "seconds")[:19]
+    """From an event's time, which is in UTC."""
+    return _local_minute(stamp[:16], zone) + stamp[16:19]
+
+
+@functools.lru_cache(16)
+def _local_minute(minute: str, zone: tzinfo | None) -> str:
+    return datetime.fromisoformat(f"{minute}Z").astimezone(zone).isoformat(" ")[:16]
 
 
 def attendance(config: Config, database: Database, wanted: EventFilter) -> list[tuple[Any, ...]]:

@@ -84,20 +84,16 @@ class Restore:
         """Whole or not at all. The log and the audit lose nothing: they gain what they lack."""
         for person_id in self._erased() if with_erased else ():
             self._renumber(person_id)  # An erasure is for ever on the other doors.
-        self._database.query("ATTACH ? AS backup", str(self._copy.path))
-        try:
-            with self._database.revising():
-                options = {"with_erased": with_erased, "lift_restrictions": lift_restrictions}
-                self._editor.note("restore", changes={k: (None, v) for k, v in options.items()})
-                before = dict(People(self._database).fingerprints())
-                self._merge_in(lift_restrictions)
-                now = dict(People(self._database).fingerprints())
-                self._database.query(_NAME_AGAIN, json.dumps(list(now.keys() - before.keys())))
-                self._take_the_doors_place()
-                for statement in _COPY_ROWS if self._is_on_a_site else (_DROP_PHOTOS, *_COPY_ROWS):
-                    self._database.query(statement)
-        finally:
-            self._database.query("DETACH backup")
+        with self._database.attached(self._copy.path, "backup"), self._database.revising():
+            options = {"with_erased": with_erased, "lift_restrictions": lift_restrictions}
+            self._editor.note("restore", changes={k: (None, v) for k, v in options.items()})
+            before = dict(People(self._database).fingerprints())
+            self._merge_in(lift_restrictions)
+            now = dict(People(self._database).fingerprints())
+            self._database.query(_NAME_AGAIN, json.dumps(list(now.keys() - before.keys())))
+            self._take_the_doors_place()
+            for statement in _COPY_ROWS if self._is_on_a_site else (_DROP_PHOTOS, *_COPY_ROWS):
+                self._database.query(statement)
         self._database.scrub()
 
     def _merge_in(self, lift_restrictions: bool) -> None:

@@ -2,13 +2,11 @@
 
 import os
 import re
-import socket
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
 import msgspec
-import platformdirs
 from msgspec import Meta, field
 
 from edgeface.config.camera import CameraConfig
@@ -30,12 +28,15 @@ MOST_STATIONS = 16
 
 
 def _host_name() -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "-", socket.gethostname().split(".")[0])[:64] or "edgeface"
+    return re.sub(r"[^A-Za-z0-9_-]", "-", os.uname().nodename.split(".")[0])[:64] or "edgeface"
 
 
 def _usual_data_dir() -> Path:
-    chosen = os.environ.get("EDGEFACE_DATA_DIR")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_data_path("edgeface")
+    if chosen := os.environ.get("EDGEFACE_DATA_DIR"):
+        return Path(chosen).expanduser()
+    import platformdirs
+
+    return platformdirs.user_data_path("edgeface")
 
 
 class StationConfig(Section, frozen=True):

@@ -1,7 +1,7 @@
 """Turns tracks into visits: one verdict each, then one `left`."""
 
 import math
-import uuid
+import secrets
 from collections import deque
 from collections.abc import Callable, Collection, Mapping
 
@@ -30,7 +30,7 @@ class Visit:
     """One face's stay in front of the camera."""
 
     def __init__(self, evidence: Evidence, probe: Probe, now_s: float) -> None:
-        self.id = uuid.uuid4().hex[:16]
+        self.id = secrets.token_hex(8)
         self.verdict: Match | None = None
         self.track: int | None = None  # None while the face is out of sight.
         self.probe = probe

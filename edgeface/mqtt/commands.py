@@ -3,8 +3,8 @@
 import hashlib
 import hmac
 import logging
+import secrets
 import time
-import uuid
 from collections.abc import Callable
 from typing import Any
 
@@ -64,7 +64,7 @@ def home_assistant_key(key: str, device: str) -> str:
 
 def signed_command(key: str, device: str, command: str, person: str = "") -> bytes:
     """The payload to publish on the device's `command` topic, within ten seconds."""
-    plain = Command(uuid.uuid4().hex, int(time.time()), command, person)
+    plain = Command(secrets.token_hex(16), int(time.time()), command, person)
     return msgspec.json.encode(msgspec.structs.replace(plain, signature=plain.sign(key, device)))
 
 

@@ -19,6 +19,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from edgeface.errors import EdgefaceError
 from edgeface.passwords import SALT_BYTES, derive_key
+from edgeface.store import schema
 from edgeface.store.database import FILE_NAME, Database
 from edgeface.store.doors import MAIN_DOOR
 from edgeface.store.format_1 import IS_BACKUP, SCOPE
@@ -29,6 +30,14 @@ LEAST_PASSPHRASE_CHARACTERS = 8
 _MAGIC = b"edgeface backup"
 _NONCE_BYTES, _TAG_BYTES, _HASH_BYTES = 12, 16, 32
 _CHUNK_BYTES = 1 << 20
+# Each table comes after those that it refers to.
+_PARTS = """SELECT type, name, sql FROM main.sqlite_master WHERE name NOT LIKE 'sqlite_%'
+    ORDER BY name != 'people', rowid"""
+_SAVED = {
+    "samples": "WHERE origin != 'learned'",
+    "templates": "WHERE sample IN (SELECT id FROM main.samples WHERE origin != 'learned')",
+    "pictures": "WHERE false",
+}
 
 
 def _cipher(passphrase: str, seed: bytes) -> Cipher[modes.GCM]:
@@ -46,8 +55,7 @@ def write_backup(database: Database, out: IO[bytes], passphrase: str | None = No
     checksum = hashlib.sha256(header)
     sealer = _cipher(passphrase, seed).encryptor() if passphrase else None
     with database.scratch() as folder:
-        database.query("VACUUM INTO ?", str(folder / FILE_NAME))
-        _leave_out_what_stays_here(folder / FILE_NAME)
+        _copy(database, folder / FILE_NAME)
         copy = (folder / FILE_NAME).open("rb")
     with copy:  # Already unlinked, so a kill leaves no second copy of anyone behind.
         out.write(header)
@@ -139,10 +147,21 @@ def _prepare_migration(copy: Path, database: Database) -> None:
             connection.executemany("REPLACE INTO settings VALUES (?, ?)", settings.items())
 
 
-def _leave_out_what_stays_here(copy: Path) -> None:
+def _copy(database: Database, target: Path) -> None:
     """Learned views and the review list stay on the door that saw them."""
-    with contextlib.closing(sqlite3.connect(copy, isolation_level=None)) as connection:
-        for pragma in ("journal_mode = OFF", "secure_delete = ON", "foreign_keys = ON"):
-            connection.execute(f"PRAGMA {pragma}")
-        connection.execute("DELETE FROM samples WHERE origin = 'learned'")
-        connection.execute("DELETE FROM pictures")
+    with database.attached(target, "copy"):
+        for pragma in (
+            "journal_mode = OFF",
+            "synchronous = OFF",
+            f"application_id = {schema.APPLICATION_ID}",
+            f"user_version = {schema.VERSION}",
+        ):
+            database.query(f"PRAGMA copy.{pragma}")
+        with database.reading() as connection:
+            parts = database.query(_PARTS)
+            for kind, name, sql in parts:
+                if name not in schema.ONLY_FOR_SEARCHING:
+                    connection.execute(sql.replace(f"{kind.upper()} ", f"{kind} copy.", 1))
+            for table in (name for kind, name, _ in parts if kind == "table"):
+                rows = f"SELECT * FROM main.{table} {_SAVED.get(table, '')}"
+                connection.execute(f"INSERT INTO copy.{table} {rows}")

@@ -1,6 +1,5 @@
 """Whether the wall clock can be believed. A Pi without a battery boots with yesterday's time."""
 
-import ctypes
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -76,6 +75,8 @@ class Clock:
 
 def kernel_is_synchronised() -> bool:
     """Any NTP client tells the kernel so, and setting the clock by hand takes it back."""
+    import ctypes
+
     adjtimex = getattr(ctypes.CDLL(None), "adjtimex", None)
     return bool(adjtimex) and 0 <= adjtimex(ctypes.create_string_buffer(512)) < _TIME_ERROR  # type: ignore[misc]
 

@@ -7,7 +7,8 @@ row, so that a large gallery costs no more writing than a small one.
 import contextlib
 import hashlib
 import shutil
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import msgspec
 
 from edgeface.store.database import FILE_NAME, Database, StorageError
 from edgeface.store.people import People, Person
+from edgeface.store.schema import ONLY_FOR_SEARCHING
 
 BACKUPS = ("backups/even-days", "backups/odd-days")
 SET_ASIDE = "damaged"
@@ -24,8 +26,6 @@ FITTED_ON = "fitted-on.json"
 NOT_KEPT = ("templates", "pictures")
 # Rows of these never change, so a few columns tell them apart without reading the rest.
 _KEYS = {"samples": ("id", "person", "digest"), "events": ("seq", "id"), "audit": ("seq", "id")}
-# Nobody searches a backup, and keeping these up would double what it writes.
-_ONLY_FOR_SEARCHING = ("events_by_time", "events_by_type", "events_by_device", "events_unsent")
 
 
 def backup_folder(data_dir: Path, day: date) -> Path:
@@ -52,27 +52,23 @@ def tables_kept(database: Database) -> dict[str, list[str]]:
 def bring_up_to_date(backup: Database, database: Database) -> None:
     """Whole or not at all."""
     backup.query("PRAGMA foreign_keys = OFF")  # A changed row is deleted, and then added.
-    backup.query("ATTACH ? AS live", f"{database.path.absolute().as_uri()}?mode=ro")
-    try:
-        with backup.writing() as connection:
-            for index in _ONLY_FOR_SEARCHING:
-                connection.execute(f"DROP INDEX IF EXISTS main.{index}")
-            for table, columns in tables_kept(backup).items():
-                same = " AND ".join(f"new.{c} IS old.{c}" for c in _KEYS.get(table, columns))
-                # The origin lies behind the picture, so it is asked last.
-                is_kept = "origin != 'learned'" if table == "samples" else "1"
-                names = ", ".join(columns)
-                connection.execute(
-                    f"""DELETE FROM main.{table} AS old
+    with _beside(backup, database) as connection:
+        for index in ONLY_FOR_SEARCHING:
+            connection.execute(f"DROP INDEX IF EXISTS main.{index}")
+        for table, columns in tables_kept(backup).items():
+            same = " AND ".join(f"new.{c} IS old.{c}" for c in _KEYS.get(table, columns))
+            # The origin lies behind the picture, so it is asked last.
+            is_kept = "origin != 'learned'" if table == "samples" else "1"
+            names = ", ".join(columns)
+            connection.execute(
+                f"""DELETE FROM main.{table} AS old
                     WHERE NOT EXISTS (SELECT 1 FROM live.{table} AS new WHERE {same})"""
-                )
-                connection.execute(
-                    f"""REPLACE INTO main.{table} ({names}) SELECT {names} FROM live.{table} AS new
+            )
+            connection.execute(
+                f"""REPLACE INTO main.{table} ({names}) SELECT {names} FROM live.{table} AS new
                     WHERE NOT EXISTS (SELECT 1 FROM main.{table} AS old WHERE {same})
                     AND (SELECT {is_kept})"""
-                )
-    finally:
-        backup.query("DETACH live")
+            )
     backup.scrub()
 
 
@@ -109,9 +105,16 @@ def forget_erased(database: Database) -> None:
             shutil.rmtree(note.parent)
 
 
+@contextlib.contextmanager
+def _beside(backup: Database, database: Database) -> Iterator[sqlite3.Connection]:
+    """A write to the backup, which can read the database as `live`."""
+    uri = f"{database.path.absolute().as_uri()}?mode=ro"
+    with backup.attached(uri, "live"), backup.writing() as connection:
+        yield connection
+
+
 def _forget_in(backup: Database, database: Database) -> bool:
-    backup.query("ATTACH ? AS live", f"{database.path.absolute().as_uri()}?mode=ro")
-    with backup.writing() as connection:
+    with _beside(backup, database) as connection:
         for person_id, rights in backup.query(
             "SELECT * FROM live.erased EXCEPT SELECT * FROM erased"
         ):
@@ -120,7 +123,6 @@ def _forget_in(backup: Database, database: Database) -> bool:
             """DELETE FROM main.samples WHERE id IN (SELECT id FROM main.samples
                 WHERE digest NOT IN (SELECT digest FROM live.samples))"""
         )
-    backup.query("DETACH live")
     return backup.scrub()
 
 

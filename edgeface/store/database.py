@@ -100,6 +100,16 @@ class Database:
                 raise
             connection.execute("RELEASE attempt")
 
+    @contextlib.contextmanager
+    def attached(self, file: Path | str, name: str) -> Iterator[None]:
+        """Queries inside also reach the database at that path or URI, under that name."""
+        with self._lock:
+            self.query(f"ATTACH ? AS {name}", str(file))
+            try:
+                yield
+            finally:
+                self.query(f"DETACH {name}")
+
     def revision(self) -> int:
         self._check_in_place()
         return int(self.setting("revision"))

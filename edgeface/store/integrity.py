@@ -1,7 +1,7 @@
 """Reads all of a database, so that a damaged one is refused before it replaces a sound one."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 import msgspec
@@ -34,14 +34,20 @@ def damage_in(database: Database) -> str | None:
         _read_photos(database)
         OwnDoors(database).known()
         for event in _rows(database, f"{EVENT_COLUMNS} FROM events", tuple[_EVENT_TYPES]):  # type: ignore[valid-type]
-            datetime.fromisoformat(event[2]).astimezone()
+            _check_time(event[2])
         for row in _rows(database, f"{AUDIT_COLUMNS} FROM audit", tuple[str | None, ...]):
-            datetime.fromisoformat(read_entry(row).time).astimezone()
+            _check_time(read_entry(row).time)
         for _ in _rows(database, f"{CHECKIN_COLUMNS} FROM checkins", Checkin):
             pass
     except DAMAGE as error:
         return str(error.__cause__ or error)
     return None
+
+
+def _check_time(stamp: str) -> None:
+    """It must be one that every zone can show."""
+    if not (stamp.endswith("Z") and MINYEAR < datetime.fromisoformat(stamp).year < MAXYEAR):
+        raise ValueError("a time is damaged")
 
 
 def _read_things(database: Database) -> None:

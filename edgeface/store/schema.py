@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 APPLICATION_ID = 0x45444745  # "EDGE"
+# Backups lack these indexes, which would double their size. So a step drops them with IF EXISTS.
+ONLY_FOR_SEARCHING = ("events_by_time", "events_by_type", "events_by_device", "events_unsent")
 
 Step = Sequence[str | Callable[[Any], None]]  # SQL, or a function of the Database.
 

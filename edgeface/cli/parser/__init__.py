@@ -20,7 +20,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(first_word: str) -> argparse.ArgumentParser:
+    """With no more commands than it takes to know that word, since each costs start-up time."""
     parser = argparse.ArgumentParser(
         prog="edgeface",
         description="Recognise faces at a camera and publish who is there over MQTT.",
@@ -30,11 +31,15 @@ def build_parser() -> argparse.ArgumentParser:
     parser.set_defaults(config=None, json=False)
     add_config(parser)
     commands = subcommands(parser)
-    add_running(commands)
-    add_recognition(commands)
-    add_evaluate(commands)
-    add_people(commands)
-    add_door(commands)
-    add_timesheet(commands)
-    add_upkeep(commands)
+    for add in (
+        add_running,
+        add_people,
+        add_recognition,
+        add_upkeep,
+        add_timesheet,
+        add_door,
+        add_evaluate,
+    ):
+        if first_word not in commands.choices:
+            add(commands)
     return parser
