@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 
 from edgeface.access.cues import LIGHT_PLANS
-from edgeface.access.policy import owned_by
+from edgeface.access.policy import Mode, owned_by
 from edgeface.access.prompt import Step
 from edgeface.access.rules import Rules
+from edgeface.admin.service import Admin
 from edgeface.capture.frame import EndOfVideo, Frame
-from edgeface.config import load_config
+from edgeface.config import CameraConfig, DoorConfig, StationConfig, load_config
 from edgeface.demo.scene import photo_path
 from edgeface.runtime.daemon import Daemon
 from edgeface.store.database import Database
@@ -162,6 +163,32 @@ def test_a_lockdown_reaches_every_door_and_holds_through_an_outage_and_a_restart
     run("door normal --site")
     assert site["office"].await_event("mode_changed").reason == "normal"
     assert present("office", 2) == "card"
+
+
+@pytest.mark.parametrize(("reach", "mode"), [("--site", "lockdown"), ("", "normal")])
+def test_a_door_that_joins_a_locked_down_site_is_locked_down(
+    site, start_daemon, tmp_path, reach, mode
+):
+    run(f"door lockdown {reach}")
+    agree(site)
+    text = (tmp_path / "front.toml").read_text().replace("front", "shed")
+    (tmp_path / "shed.toml").write_text(text)
+    site["shed"] = start_daemon(load_config(tmp_path / "shed.toml"))
+    agree(site)
+    with opened(site["shed"]) as database:
+        eventually(lambda: database.setting("has_joined_site"))
+    agree(site)
+    assert {d["name"]: d["mode"] for d in run("doors list --json").records}["shed"] == mode
+
+
+def test_a_station_added_during_a_lockdown_is_locked_down_until_told(admin, config, database):
+    config = config.changed(door=DoorConfig())
+    Admin(config, database, admin.actor).doors.set_mode(Mode.LOCKDOWN, None)
+    yard = StationConfig(CameraConfig("/dev/video1"), DoorConfig())
+    doors = Admin(config.changed(stations={"yard": yard}), database, admin.actor).doors
+    assert doors.register()["yard"].locked_down
+    doors.set_mode(Mode.NORMAL, "yard")
+    assert not doors.register()["yard"].locked_down
 
 
 def test_a_lockdown_does_not_wait_for_doors_to_catch_up(site, monkeypatch):

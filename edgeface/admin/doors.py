@@ -1,6 +1,6 @@
 """Changes to the site's doors, their modes, and holidays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import Any, TypedDict, Unpack, get_args
 
@@ -24,7 +24,10 @@ from edgeface.store.groups import Group, Groups
 from edgeface.store.names import clean_name
 from edgeface.store.own_doors import OwnDoors
 from edgeface.store.thing import as_json
+from edgeface.store.urgency import urgently
 from edgeface.system.instance import running_devices
+
+_HAS_JOINED = "has_joined_site"
 
 
 class DoorChanges(TypedDict, total=False):
@@ -93,7 +96,19 @@ class DoorAdmin:
         """Enter the config's stations in the site's list, under their present names."""
         with self._database.writing():
             ids = self._own.settle(self._config, running_devices(self._config.data_dir))
-            return {s.device: self._enter(ids[s.device], s) for s in self._config.each_station()}
+            new = [each for each in ids.values() if not self._doors.with_id(each)]
+            for station in self._config.each_station():
+                self._enter(ids[station.device], station)
+            self._join_lockdown(new)
+            return {name: self._doors.get(door_id) for name, door_id in ids.items()}
+
+    def join_site(self) -> None:
+        """Call it once the site's records are all here. Only the first call does anything."""
+        if not self._database.setting(_HAS_JOINED):
+            with self._database.writing():
+                own = [station.id for station in self._own.known().values()]
+                self._join_lockdown(list(filter(self._doors.with_id, own)))
+                self._database.set_setting(_HAS_JOINED, True)
 
     def groups_for_newcomers(self) -> tuple[str, ...]:
         """The door's own group is made with its first person, and stays away once removed."""
@@ -142,14 +157,14 @@ class DoorAdmin:
         values = settings[mode]
         # What closes the door must also stand against an opening that is still on its way here.
         restate = {Mode.LOCKDOWN: ["locked_down"], Mode.NORMAL: ["released"]}.get(mode, [])
-        with self._database.writing():
+        with urgently(self._database), self._database.writing():
             self.here()
             doors = self._doors.all() if name_or_id is None else [self.get(name_or_id)]
             return [self._editor.save(self._doors, d.changed(**values), restate) for d in doors]
 
     def follow_inputs(self, door_id: str, lockdown: bool, release: bool, is_site: bool) -> None:
         """Store what a door's inputs say now. Letting go undoes no lockdown, and no other release."""
-        with self._database.writing():
+        with urgently(self._database), self._database.writing():
             for door in self._doors.all():
                 after = with_inputs(door, door_id, lockdown, release, is_site)
                 if after != door:
@@ -181,6 +196,13 @@ class DoorAdmin:
         groups = {each: self._groups.with_id(each, even_removed=True) for each in ids}
         unmade = [_own_group_name(door.name)] if own in ids and not groups[own] else []
         return sorted(unmade + [g.name for g in groups.values() if g and not g.removed])
+
+    def _join_lockdown(self, newcomers: Collection[str]) -> None:
+        """Where every other door is locked down, a new one must not be the way in."""
+        others = [door for door in self._doors.all() if door.id not in newcomers]
+        if {door.locked_down for door in others if door.purpose != "camera"} == {True}:
+            for door in map(self._doors.get, newcomers):
+                self._own_doing.save(self._doors, door.changed(locked_down=True))
 
     def _enter(self, door_id: str, station: Config) -> Door:
         door = self._doors.with_id(door_id, even_removed=True) or Door(door_id, station.device)

@@ -19,6 +19,7 @@ from edgeface.store.own_doors import OwnDoors
 from edgeface.store.people import TRACES, People, Person
 from edgeface.store.tables import TABLES, tables_of
 from edgeface.store.thing import Thing
+from edgeface.store.urgency import execute_giving_way, give_way, giving_way
 from edgeface.sync.records import Record, urgency
 from edgeface.sync.replica import Replica, rights_of
 
@@ -84,6 +85,10 @@ class Restore:
         """Whole or not at all. The log and the audit lose nothing: they gain what they lack."""
         for person_id in self._erased() if with_erased else ():
             self._renumber(person_id)  # An erasure is for ever on the other doors.
+        giving_way(self._database, lambda: self._write(with_erased, lift_restrictions))
+        self._database.scrub()
+
+    def _write(self, with_erased: bool, lift_restrictions: bool) -> None:
         with self._database.attached(self._copy.path, "backup"), self._database.revising():
             options = {"with_erased": with_erased, "lift_restrictions": lift_restrictions}
             self._editor.note("restore", changes={k: (None, v) for k, v in options.items()})
@@ -93,11 +98,11 @@ class Restore:
             self._database.query(_NAME_AGAIN, json.dumps(list(now.keys() - before.keys())))
             self._take_the_doors_place()
             for statement in _COPY_ROWS if self._is_on_a_site else (_DROP_PHOTOS, *_COPY_ROWS):
-                self._database.query(statement)
-        self._database.scrub()
+                execute_giving_way(self._database, statement)
 
     def _merge_in(self, lift_restrictions: bool) -> None:
         for person in self._dropped():
+            give_way(self._database)
             People(self._database).delete(person.id, dropped_with=rights_of(person))
         released = {door.id for door in Doors(self._database).all() if door.released}
         source = Replica(self._copy)
@@ -107,6 +112,7 @@ class Restore:
             if Record(key).kind in ("erased", "merged"):
                 self._replica.take(Record(key))
         for record, then, now in self._things():
+            give_way(self._database)
             self._replica.take(record)
             fields = now.differences(then) if lift_restrictions or not self._is_on_a_site else []
             kept = [] if lift_restrictions else now.restrictions_since(then)
@@ -116,6 +122,7 @@ class Restore:
             if values:
                 self._editor.save(self._tables[record.kind], now.changed(**values))
         for photo in filter(None, (source.record(k) for k in keys if k.startswith("photo/"))):
+            give_way(self._database)
             self._replica.take(photo)
 
     def _things(self) -> Iterator[tuple[Record, Any, Any]]:

@@ -19,6 +19,7 @@ from edgeface.passwords import check_pin, hash_pin
 from edgeface.store.groups import Groups
 from edgeface.store.names import name_key
 from edgeface.store.people import People, Person
+from edgeface.store.urgency import give_way, giving_way
 
 __all__ = ["MOST_BYTES", "Imported", "import_roster"]
 
@@ -55,16 +56,24 @@ def import_roster(
 ) -> Imported:
     """An empty cell changes nothing, since clearing a limit widens access. `none` clears."""
     roster = _Roster(admin, read_rows(text, ignore), day_first, update_only)
-    if dry_run or roster.pins:  # A mistake on the last line must not wait for every PIN's hash.
+
+    def rehearse() -> Imported:
         with contextlib.suppress(_UndoError), admin.database.writing():
             result = roster.apply(dict.fromkeys(roster.pins, "not hashed yet"))
             raise _UndoError
-        if dry_run:
-            result.dry_run = True
-            return result
+        result.dry_run = True
+        return result
+
+    def write() -> Imported:
+        with admin.database.writing():
+            return roster.apply(hashes)
+
+    if dry_run:
+        return giving_way(admin.database, rehearse)
+    if roster.pins:  # A mistake on the last line must not wait for every PIN's hash.
+        giving_way(admin.database, rehearse)
     hashes = {line: hash_pin(pin) for line, pin in roster.pins.items()}
-    with admin.database.writing():
-        return roster.apply(hashes)
+    return giving_way(admin.database, write)
 
 
 class _Roster:
@@ -90,14 +99,14 @@ class _Roster:
         saved: dict[int, tuple[Person | None, Person]] = {}
         default_groups = functools.cache(self._admin.doors.groups_for_newcomers)
         for line, known in self._match().items():
-            with at_line(line):
+            with self._at(line):
                 values = self._for(known, self._values[line])
                 if known is None and "groups" not in values:
                     values["group_ids"] = default_groups()
                 values |= {"pin_hash": pin_hashes[line]} if line in pin_hashes else {}
                 saved[line] = known, self._admin.people.save(known, values, checks_keys=False)
         for line, (known, person) in saved.items():
-            with at_line(line):  # Only now, since two people may have swapped cards.
+            with self._at(line):  # Only now, since two people may have swapped cards.
                 self._admin.people.check_keys(known, person)
             (result.updated if known else result.created).append(person.name)
             if changes := self._admin.changes_between(known, person):
@@ -112,12 +121,16 @@ class _Roster:
             )
         return result
 
+    def _at(self, line: int) -> contextlib.AbstractContextManager[None]:
+        give_way(self._admin.database)
+        return at_line(line)
+
     def _match(self) -> dict[int, Person | None]:
         """Whom each line means, as things stood before the import. None for a newcomer."""
         matches: dict[int, Person | None] = {}
         lines: dict[tuple[str, str], int] = {}
         for line, values in self._values.items():
-            with at_line(line):
+            with self._at(line):
                 matches[line] = known = self._find(self._rows[line], values)
                 if known is None:
                     self._check_newcomer(values)
@@ -233,7 +246,7 @@ class _Roster:
         for line, row in self._rows.items():
             if not row.keys() & {"schedule", "doors"}:
                 continue
-            with at_line(line):
+            with self._at(line):
                 names = _split(row["groups"]) if "groups" in row else []
                 if len(names) != 1 or names[0].casefold() == _CLEAR:
                     raise EdgefaceError(

@@ -6,7 +6,9 @@ from edgeface.access.policy import Mode, mode_of
 from edgeface.cli import console
 from edgeface.cli.state import open_admin
 from edgeface.config import Config, load_config
+from edgeface.errors import EdgefaceError
 from edgeface.hardware.relay import Relay
+from edgeface.runtime.last_pins import last_pins
 from edgeface.store.clock import EARLIEST, Clock
 from edgeface.system.instance import running_faults
 
@@ -38,7 +40,13 @@ def _why_unheard(config: Config) -> str | None:
 
 
 def lock(args: Namespace) -> int:
-    config, count = load_config(args.config), 0
+    try:
+        config = load_config(args.config)
+    except EdgefaceError:
+        if not (pins := last_pins()):
+            raise
+        config = pins
+    count = 0
     for door in (station.door for station in config.each_station()):
         if door and door.relay_pin is not None and door.relay_active:
             Relay(door.relay_pin, door.relay_active, config.data_dir).close()

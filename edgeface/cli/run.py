@@ -17,7 +17,7 @@ from edgeface.config.file import config_file
 from edgeface.errors import NotAllowedError
 from edgeface.events import Event
 from edgeface.runtime.daemon import Daemon
-from edgeface.runtime.serve import serve, supervise
+from edgeface.runtime.serve import await_config, serve, supervise
 from edgeface.runtime.standby import Standby
 from edgeface.store.database import StorageError
 from edgeface.store.people import People
@@ -33,12 +33,15 @@ def run(args: Namespace) -> int:
     def override(config: Config) -> Config:
         return config.with_overrides(args.source, args.mqtt, args.web)
 
-    config, file, supervisor = override(load_config(args.config)), config_file(args.config), None
+    stop = _stop_on_signals()
+    if not (config := await_config(lambda: override(load_config(args.config)), stop)):
+        return 0
+    file, supervisor = config_file(args.config), None
     if config.web and file:
         from edgeface.runtime.supervisor import Supervisor
 
         supervisor = Supervisor(file, config, override)
-    _serve(config, args.json, supervisor=supervisor)
+    _serve(config, stop, args.json, supervisor=supervisor)
     return 0
 
 
@@ -52,7 +55,7 @@ def demo(args: Namespace) -> int:
     web = (own.web or WebConfig()) if args.kiosk or args.web else None
     with demo_config(own, web) as config:
         log.info("Enrolled %s. They and one stranger now pass the camera.", ", ".join(MEMBERS))
-        _serve(config, args.json, demo_scene(real_time=bool(web)))
+        _serve(config, _stop_on_signals(), args.json, demo_scene(real_time=bool(web)))
     return 0
 
 
@@ -64,16 +67,21 @@ def set_password(args: Namespace) -> int:
     )
 
 
+def _stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
 def _serve(
     config: Config,
+    stop: threading.Event,
     as_json: bool,
     source: Source | None = None,
     supervisor: "Supervisor | None" = None,
 ) -> None:
     memory.share_one_heap()
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
 
     def show(event: Event) -> None:
         try:

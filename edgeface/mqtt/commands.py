@@ -1,5 +1,6 @@
 """Remote commands. Each is signed, so that being able to publish is not enough to give one."""
 
+import contextlib
 import hashlib
 import hmac
 import logging
@@ -21,6 +22,7 @@ from edgeface.mqtt.topics import Message, Topics
 from edgeface.store.database import Database
 from edgeface.store.doors import Doors
 from edgeface.store.people import People
+from edgeface.store.urgency import urgently
 from edgeface.system.worker import Worker
 
 MOST_BYTES = 4096
@@ -138,7 +140,10 @@ class Commands(Feature):
 
     def _obey_all(self, jobs: list[tuple[Command, Actor]]) -> None:
         for command, actor in jobs:
-            self._obey(command, Admin(self._config, self._database, actor))
+            # Noting that a command is used up is a write too.
+            is_urgent = command.command in DOOR_COMMANDS
+            with urgently(self._database) if is_urgent else contextlib.nullcontext():
+                self._obey(command, Admin(self._config, self._database, actor))
 
     def _obey(self, command: Command, admin: Admin) -> None:
         reply: dict[str, Any] = {"id": command.id, "command": command.command}

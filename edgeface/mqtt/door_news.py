@@ -14,6 +14,7 @@ from edgeface.mqtt.site import Site
 from edgeface.mqtt.topics import Message
 from edgeface.store.database import Database
 from edgeface.store.doors import Doors
+from edgeface.store.urgency import urgently
 from edgeface.sync.records import read_record
 from edgeface.sync.replica import Replica
 
@@ -47,6 +48,7 @@ class DoorNews:
         content = self._site.unseal(message)
         record = read_record(content) if content else None
         if record and record.kind == "door" and record.fingerprint() != self._told.get(record.id):
-            self._replica.merge([record])
+            with urgently(self._database):
+                self._replica.merge([record])
             if not self._replica.refused:  # Else two doors would answer each other for ever.
                 self._told[record.id] = record.fingerprint()  # Only a merge that differs is news.

@@ -13,6 +13,9 @@ from collections import deque
 
 import msgspec
 
+from edgeface.admin.actor import DAEMON
+from edgeface.admin.doors import DoorAdmin
+from edgeface.admin.editor import Editor
 from edgeface.config import Config, read_secret
 from edgeface.errors import EdgefaceError
 from edgeface.faults import Faults
@@ -49,6 +52,7 @@ class Sync(Feature):
         self._faults = faults
         self._database = Database(config.data_dir)
         self._replica = Replica(self._database)
+        self._doors = DoorAdmin(Editor(config, self._database, DAEMON))
         self._old_doors = OldDoors(Site(secret, 1, prefix), self._database, link.send, faults)
         self._early: list[Record] = []
         self._ours: dict[str, bytes] = {}  # Fingerprints by record key: here, and at the broker.
@@ -107,6 +111,7 @@ class Sync(Feature):
         if self._next_folder < FOLDERS or self._marker:
             self._read_on(self._next_folder)
         elif not len(self._worker):
+            self._doors.join_site()
             self._compare()
             self._send_some()
             if not self._to_send:

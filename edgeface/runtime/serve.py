@@ -8,8 +8,9 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from edgeface.config import Config
-from edgeface.errors import explain
+from edgeface.errors import EdgefaceError, explain
 from edgeface.runtime.daemon import Daemon, Ending
+from edgeface.runtime.last_pins import last_pins, remember_pins
 from edgeface.runtime.standby import Standby
 from edgeface.store.database import DamagedError, StorageError
 from edgeface.system.notify import is_service
@@ -22,9 +23,25 @@ RETRY_S = 15.0
 log = logging.getLogger(__name__)
 
 
+def await_config(read: Callable[[], Config], stop: threading.Event) -> Config | None:
+    """A service waits for its config to be mended, with the exit buttons working. None if stopped."""
+    told = ""
+    with closing(Standby(last_pins() or Config())) as standby:
+        while not stop.is_set():
+            try:
+                return read()
+            except EdgefaceError as error:
+                if not is_service():
+                    raise
+                told = _stand_by(standby, str(error), told)
+                stop.wait(RETRY_S)
+    return None
+
+
 def serve(config: Config, stop: threading.Event, start: Callable[[Standby], Daemon]) -> None:
     """Until `stop` is set or the video ends. `start` makes a Daemon, and hands it the standby."""
     told, has_met_damage = "", False
+    remember_pins(config)
     with closing(Standby(config)) as standby:
         while not stop.is_set():
             try:
@@ -36,10 +53,7 @@ def serve(config: Config, stop: threading.Event, start: Callable[[Standby], Daem
                     continue
                 if not is_service():
                     raise
-                problem = explain(error, "Starting")
-                if problem != told:
-                    log.error("%s Until it starts, only exit buttons work.", told := problem)
-                standby.begin(problem)
+                told = _stand_by(standby, explain(error, "Starting"), told)
                 stop.wait(RETRY_S)
                 continue
             told, has_met_damage = "", False
@@ -87,3 +101,10 @@ def supervise(
                 raise
         if stop.is_set() or not is_outdated():
             return
+
+
+def _stand_by(standby: Standby, problem: str, told: str) -> str:
+    if problem != told:
+        log.error("%s Until it starts, only exit buttons work.", problem)
+    standby.begin(problem)
+    return problem

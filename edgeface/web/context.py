@@ -1,6 +1,7 @@
 """What the pages may use of the running daemon."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -43,6 +44,12 @@ class Context:
     def admin(self) -> Admin:
         """Acts for whoever is logged in."""
         return Admin(self.config, self.database, g.actor)
+
+    @contextmanager
+    def admin_apart(self) -> Iterator[Admin]:
+        """On a connection of its own, so that a long job holds up no other request."""
+        with closing(Database(self.database.folder)) as database:
+            yield Admin(self.config, database, g.actor)
 
     @property
     def enrolment(self) -> Enrolment:

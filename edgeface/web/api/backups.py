@@ -39,9 +39,10 @@ class RestoreOptions(msgspec.Struct):
 def backup(context: Context, body: Protection) -> Annotated[Response, _FILE]:
     """Everything but the settings, in one file."""
     name = f"{context.config.device}-{context.clock.now():%F}.edgeface"
-    return attachment(
-        context, name, _FILE, lambda file: context.admin.back_up(file, body.passphrase or None)
-    )
+    with context.admin_apart() as admin:
+        return attachment(
+            context, name, _FILE, lambda file: admin.back_up(file, body.passphrase or None)
+        )
 
 
 @routes("POST", "/restore", upload=_FILE, headers=["X-Passphrase"])
@@ -66,7 +67,7 @@ def _uploaded_backup(context: Context) -> Iterator[Restore]:
         with path.open("wb") as file:
             shutil.copyfileobj(request.stream, file)
         try:
-            with context.admin.restoring(path, passphrase) as restoring:
+            with context.admin_apart() as admin, admin.restoring(path, passphrase) as restoring:
                 yield restoring
         except EdgefaceError as error:
             raise type(error)(str(error).replace(str(path), "This file")) from error

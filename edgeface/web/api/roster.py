@@ -28,9 +28,9 @@ def import_people(context: Context, query: ImportOptions) -> Imported:
     """Add and change people from a CSV file, whole or not at all."""
     with upload(context.config.data_dir, MOST_BYTES) as file:
         text = decode_text(file.read(), "The file", MOST_BYTES)
-    with named_in_the_body():
+    with named_in_the_body(), context.admin_apart() as admin:
         return import_roster(
-            context.admin,
+            admin,
             text,
             query.ignore,
             query.dates == "dmy" if query.dates else None,
