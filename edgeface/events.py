@@ -1,7 +1,7 @@
 """The event that stdout, the journal and MQTT all carry."""
 
 import secrets
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from typing import Annotated, Any, Literal, Protocol, TypedDict, Unpack
 
 import msgspec
@@ -87,3 +87,10 @@ def json_schema() -> dict[str, Any]:
 def timestamp(moment: datetime) -> str:
     """Of fixed length, so that text order is time order."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def check_timestamp(stamp: str) -> None:
+    """Raises ValueError unless it has that form, and every zone can show it."""
+    is_shaped = stamp[10:20:3] == "T::." and stamp[23:] == "Z"
+    if not (is_shaped and MINYEAR < datetime.fromisoformat(stamp).year < MAXYEAR):
+        raise ValueError("a time is malformed")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import logging
 from collections.abc import Iterator
@@ -28,19 +29,22 @@ class PacketFile:
     """The packets of a file's first video stream. Afterwards `is_damaged` says how it went."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            self._container = av.open(str(path.absolute()), metadata_errors="replace")
-        except av.FFmpegError as error:
-            raise EdgefaceError(f"{path} is damaged, or is not a video.") from error
-        self.stream = self._container.streams.video[0]
+        with contextlib.ExitStack() as on_failure:
+            try:
+                opened = av.open(str(path.absolute()), metadata_errors="replace")
+                self._container = on_failure.enter_context(opened)
+                self.stream = next(s for s in opened.streams.video if s.codec_context)
+                check_name = _CHECKS.get(self.stream.codec_context.name, "null")
+                self._check = BitStreamFilterContext(check_name, self.stream)
+            except (av.FFmpegError, StopIteration) as error:
+                raise EdgefaceError(f"{path} is damaged, or is not a video.") from error
+            on_failure.pop_all()
         self.is_damaged = False
         self._reached_s = 0.0
         # By the stream's number. A packet's own is a Fraction, which is slow.
         self.tick_s = functools.cache(lambda n: float(self._container.streams[n].time_base or 0))
 
     def __iter__(self) -> Iterator[Packet]:
-        check_name = _CHECKS.get(self.stream.codec_context.name, "null")
-        check = BitStreamFilterContext(check_name, self.stream)
         packets = self._container.demux()  # Sound too, which may be what the length is of.
         while packet := self._next(packets):
             if packet.pts is not None:
@@ -48,7 +52,7 @@ class PacketFile:
                 self._reached_s = max(self._reached_s, end_s)
             if packet.stream_index == self.stream.index:
                 try:
-                    check.filter(av.Packet(bytes(packet)))
+                    self._check.filter(av.Packet(bytes(packet)))
                 except av.FFmpegError:
                     self.is_damaged = True
                 self.is_damaged |= packet.is_corrupt
@@ -62,7 +66,7 @@ class PacketFile:
         with av.logging.Capture() as complaints:
             try:
                 packet = next((packet for packet in packets if packet.size), None)
-            except av.FFmpegError:
+            except (av.FFmpegError, IndexError):  # The second is for a stream that was not listed.
                 packet, self.is_damaged = None, True
         self.is_damaged |= any(name == self._container.format.name for _, name, _ in complaints)
         return packet

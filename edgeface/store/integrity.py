@@ -1,14 +1,13 @@
 """Reads all of a database, so that a damaged one is refused before it replaces a sound one."""
 
 from collections.abc import Iterator
-from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 import msgspec
 
 from edgeface.config import PlainWord
 from edgeface.errors import EdgefaceError
-from edgeface.events import Event
+from edgeface.events import Event, check_timestamp
 from edgeface.store.audit import AUDIT_COLUMNS, read_entry
 from edgeface.store.checkins import CHECKIN_COLUMNS, Checkin
 from edgeface.store.database import Database
@@ -34,20 +33,14 @@ def damage_in(database: Database) -> str | None:
         _read_photos(database)
         OwnDoors(database).known()
         for event in _rows(database, f"{EVENT_COLUMNS} FROM events", tuple[_EVENT_TYPES]):  # type: ignore[valid-type]
-            _check_time(event[2])
+            check_timestamp(event[2])
         for row in _rows(database, f"{AUDIT_COLUMNS} FROM audit", tuple[str | None, ...]):
-            _check_time(read_entry(row).time)
+            check_timestamp(read_entry(row).time)
         for _ in _rows(database, f"{CHECKIN_COLUMNS} FROM checkins", Checkin):
             pass
     except DAMAGE as error:
         return str(error.__cause__ or error)
     return None
-
-
-def _check_time(stamp: str) -> None:
-    """It must be one that every zone can show."""
-    if not (stamp.endswith("Z") and MINYEAR < datetime.fromisoformat(stamp).year < MAXYEAR):
-        raise ValueError("a time is damaged")
 
 
 def _read_things(database: Database) -> None:

@@ -3,16 +3,16 @@
 A door numbers its rows in the order of writing. The others remember how far they have read them.
 """
 
+import contextlib
 import secrets
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
 from edgeface.config import Config, PlainWord
-from edgeface.events import Event
+from edgeface.events import Event, check_timestamp
 from edgeface.store.audit import AUDIT_COLUMNS, Audit, AuditEntry, read_entry
 from edgeface.store.database import Database
 from edgeface.store.history import EVENT_COLUMNS, History
@@ -110,13 +110,10 @@ class Logs:
         """A row that this release cannot read is passed over, so that it holds up no other."""
         rows: list[Any] = []
         for row in batch.rows:
-            try:
-                rows.append(msgspec.convert(row, Event if batch.kind == "events" else AuditEntry))
-                datetime.fromisoformat(rows[-1].time).astimezone()
-            except msgspec.ValidationError:
-                continue
-            except (ValueError, OverflowError):
-                rows.pop()
+            with contextlib.suppress(msgspec.ValidationError, ValueError):
+                read: Any = msgspec.convert(row, Event if batch.kind == "events" else AuditEntry)
+                check_timestamp(read.time)
+                rows.append(read)
         if batch.kind == "events":
             History(self._database).append(rows, unsent=False)
         else:

@@ -266,6 +266,15 @@ def the_kiosk_has_the_screen_its_fonts_and_its_few_rights(door: Door) -> None:
     assert door.as_the_service("touch /media/edgeface/STICK/x") and door.people() == _PEOPLE
 
 
+def the_exit_button_outlives_a_config_that_cannot_be_read(door: Door) -> None:
+    door.machine.run(f"echo '[door' >> {SETTINGS}/config.toml")
+    door.restart("not valid TOML")
+    door.press_exit()
+    assert door.machine.service("NRestarts") == "0"
+    door.configure()
+    door.await_status("Running.")
+
+
 def uninstall(door: Door) -> None:
     door.machine.run("systemctl stop camera; /new/install.sh --uninstall --purge")
     assert not door.machine.run(

@@ -9,41 +9,37 @@ import json
 import shutil
 import sqlite3
 import time
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, date, datetime
+from pathlib import Path
+from random import Random
 from types import SimpleNamespace
 
 import msgspec
 
-from edgeface import Config, Edgeface, EdgefaceError, load_config
-from edgeface.access.policy import Credential
-from edgeface.access.rules import Rules
-from edgeface.admin.actor import DAEMON
-from edgeface.admin.reports import attendance, events_csv
+from edgeface import Config, EdgefaceError, load_config
 from edgeface.admin.roster import import_roster
-from edgeface.admin.service import Admin
 from edgeface.bundle import CALIBRATION_FILE, MANIFEST_FILE, MODEL_FILE, SHIPPED, write_model
 from edgeface.capture.photo import read_photo
 from edgeface.config import decode_text
 from edgeface.demo.scene import photo_path
-from edgeface.events import new_event
 from edgeface.faults import Faults
-from edgeface.gallery.gallery import Gallery
 from edgeface.identity.recogniser import Models
 from edgeface.matchers import registry
 from edgeface.matchers.install import install_bundle
 from edgeface.mqtt.commands import Command, Commands
 from edgeface.mqtt.topics import Message, Topics
 from edgeface.store import backup
-from edgeface.store.audit import Audit
-from edgeface.store.database import FILE_NAME, Database
-from edgeface.store.groups import Groups
-from edgeface.store.history import EventFilter, History
+from edgeface.store.database import Database
+from edgeface.store.integrity import damage_in
 from edgeface.store.people import People, Person
 from edgeface.sync.format_1 import OldRecord, read_old_record
+from edgeface.sync.logs import Batch, Logs, Request
 from edgeface.sync.records import Record, read_record
 from edgeface.sync.replica import Replica
+from tools.fuzz import api, cameras, typed
 from tools.fuzz.mutations import ODD_SCALARS, ODD_TEXTS, altered, damaged, flipped
+from tools.fuzz.site import Attempt, admin_of, assert_works, config_of, copy_of, small_site
 
 _CONFIG = b"""device = "porch"
 data_dir = "data"
@@ -63,61 +59,22 @@ keep_days = 90
 relay_pin = 17
 relay_active = "low"
 timezone = "Europe/Oslo"
+wiegand_pins = [5, 6]
+osdp_reader = { port = "/dev/ttyUSB0", key_file = "key", baud = 9600 }
+[stations.hall.camera]
+source = "rtsp://camera.invalid/hall"
+[stations.hall.checkin]
+counts_as = "entrance"
+[timesheets]
+longest_shift_h = 12
 [web]
 listen = ["127.0.0.1:8080", "[::1]:8443"]
 """
 _ROSTER = b"""Staff list;;;;
-Name;Groups;Schedule;Valid until;Suspended
-"Five";Staff;"Mon-Fri 08:00-18:00; Sat 22:00-02:00";2031-01-31;no
-Six;none;;31 Jan 2031;yes
+Name;Groups;Schedule;Valid until;Suspended;Member ID;Card;Number;Doors
+"Five";Staff;"Mon-Fri 08:00-18:00; Sat 22:00-02:00";2031-01-31 17:00;no;05;11|12;5;all
+Six;none;;31 Jan 2031;yes;06;13.0;none;
 """
-
-
-def _config_of(folder):
-    return Config(device="porch", data_dir=folder)
-
-
-def _admin(database):
-    return Admin(_config_of(database.folder), database, DAEMON)
-
-
-def _fill(folder):
-    """A small site with a little of everything."""
-    with Edgeface(_config_of(folder)) as app:
-        five = app.enroll("Five", photo_path(5, 1)).person
-        app.enroll("Six", photo_path(6, 1))
-        app.set_group("Staff", "Mon-Fri 08:00-18:00")
-        app.update("Five", groups=["Staff"], valid_until=date(2031, 1, 31))
-    database = Database(folder, survive_power_loss=False)
-    event = new_event("porch", "identified", person=five.id, name="Five", score=0.9)
-    History(database).append([event], unsent=False)
-    return database
-
-
-@contextmanager
-def _copy_of(database):
-    with database.scratch() as folder:
-        database.query("VACUUM INTO ?", str(folder / FILE_NAME))
-        with closing(Database(folder, survive_power_loss=False)) as copy:
-            yield copy
-
-
-def _assert_works(database, matcher):
-    """Here even an EdgefaceError is a failure."""
-    try:
-        admin, history = _admin(database), History(database)
-        rules = Rules(database, admin.doors.own_id, lambda: datetime.now(UTC))
-        for person in rules.people.all():
-            rules.decide(person.id, {Credential.FACE})
-            msgspec.json.encode(person.public())
-        admin.groups.describe(Groups(database).all())
-        list(Audit(database).oldest_first())
-        attendance(admin.config, database, EventFilter())
-        list(events_csv((event for _, event in history.oldest_first(EventFilter())), None))
-        msgspec.msgpack.encode(list(Replica(database).records()))
-        Gallery(database, [matcher]).complete()
-    except EdgefaceError as error:
-        raise AssertionError(f"accepted, and then: {error}") from error
 
 
 @contextmanager
@@ -133,11 +90,11 @@ def config(folder):
 
 @contextmanager
 def commands(folder):
-    key, topic, unlocks, replies = "a key for commands", Topics(_config_of(folder)).command, [], []
+    key, topic, unlocks, replies = "a key for commands", Topics(config_of(folder)).command, [], []
 
     def attempt(rng):
         receiver = Commands(
-            _config_of(folder), key, database, replies.append, unlocks.append, Faults(None)
+            config_of(folder), key, database, replies.append, unlocks.append, Faults(None)
         )
         receiver._worker = SimpleNamespace(put=lambda job: receiver._obey_all([job]))
         unlocks.clear()
@@ -155,7 +112,7 @@ def commands(folder):
         elif not replies:
             raise EdgefaceError("ignored")
 
-    with closing(_fill(folder)) as database:
+    with closing(small_site(folder)) as database:
         yield attempt
 
 
@@ -166,14 +123,17 @@ def records(folder):
         content = rng.choice((msgspec.msgpack.encode(altered(rng, sound)),) * 3 + (None,))
         content = content or damaged(rng, msgspec.msgpack.encode(sound))
         taken = read_old_record(content)[1] if is_old else [read_record(content)]
-        with _copy_of(rng.choice((database, other))) as copy:
+        with copy_of(rng.choice((database, other))) as copy:
             doomed = People(copy).save(Person.new("Doomed"))
             others = [read_record(msgspec.msgpack.encode(r)) for r in every if r is not sound]
             Replica(copy).merge([*taken, *others, Record(f"erased/{doomed.id}")])
             assert not People(copy).named("Doomed"), "a bad record held up an erasure"
-            _assert_works(copy, matcher)
+            assert_works(copy, matcher)
 
-    with closing(_fill(folder / "one")) as database, closing(Database(folder / "other")) as other:
+    with (
+        closing(small_site(folder / "one")) as database,
+        closing(Database(folder / "other")) as other,
+    ):
         matcher = registry.load_matcher(folder, "mlpg")
         every = msgspec.msgpack.decode(msgspec.msgpack.encode(list(Replica(database).records())))
         for edit in (e for r in every for edits, _ in r.get("fields", {}).values() for e in edits):
@@ -214,17 +174,17 @@ def backups(folder):
             inner.write_bytes(body)
             content = header + (flipped(rng, body) if way == 1 else _with_an_odd_cell(rng, inner))
             file.write_bytes(content + hashlib.sha256(content).digest())
-        with _copy_of(database) as copy:
+        with copy_of(database) as copy:
             try:
-                with _admin(copy).restoring(file) as found:
+                with admin_of(copy).restoring(file) as found:
                     found.plan()
                     found.apply()
             except EdgefaceError:
                 assert People(copy).all() == People(database).all(), "refused, but changed"
                 raise
-            _assert_works(copy, matcher)
+            assert_works(copy, matcher)
 
-    with closing(_fill(folder / "site")) as database:
+    with closing(small_site(folder / "site")) as database:
         matcher = registry.load_matcher(folder, "mlpg")
         backup.save_backup(database, file)
         sound = file.read_bytes()
@@ -259,13 +219,40 @@ def bundles(folder):
 @contextmanager
 def rosters(folder):
     def attempt(rng):
-        with _copy_of(database) as copy:
-            import_roster(_admin(copy), decode_text(damaged(rng, _ROSTER), "roster", 10**6))
-            _assert_works(copy, matcher)
+        with copy_of(database) as copy:
+            import_roster(admin_of(copy), decode_text(damaged(rng, _ROSTER), "roster", 10**6))
+            assert_works(copy, matcher)
 
-    with closing(_fill(folder)) as database:
+    with closing(small_site(folder)) as database:
         matcher = registry.load_matcher(folder, "mlpg")
         yield attempt
 
 
-TARGETS = {t.__name__: t for t in (config, commands, records, backups, bundles, rosters)}
+@contextmanager
+def logs(folder: Path) -> Iterator[Attempt]:
+    def attempt(rng: Random) -> None:
+        content = msgspec.msgpack.encode(altered(rng, rng.choice(sound)))
+        try:
+            heard = msgspec.msgpack.decode(content, type=Batch | Request)
+        except msgspec.MsgspecError as error:
+            raise EdgefaceError("ignored") from error
+        with copy_of(database) as copy:
+            ours = Logs(config_of(folder), copy)
+            ours.take(heard) if isinstance(heard, Batch) else ours.answer(heard)
+            assert not damage_in(copy), "a row was kept that a repair would be started for"
+            assert_works(copy, matcher)
+
+    with closing(small_site(folder / "one")) as database, closing(small_site(folder)) as other:
+        matcher, theirs = registry.load_matcher(folder, "mlpg"), Logs(config_of(folder), other)
+        asked = [Request(theirs.name, kind, 0, True, "reader") for kind in ("events", "audit")]
+        sound = msgspec.msgpack.decode(msgspec.msgpack.encode([*asked, *map(theirs.answer, asked)]))
+        yield attempt
+
+
+TARGETS = {
+    target.__name__: target
+    for target in (
+        *(config, commands, records, logs, backups, bundles, rosters),
+        *(api.requests, cameras.mjpeg, cameras.videos, typed.texts),
+    )
+}
