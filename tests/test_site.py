@@ -19,6 +19,7 @@ from edgeface.capture.frame import EndOfVideo, Frame
 from edgeface.config import CameraConfig, DoorConfig, StationConfig, load_config
 from edgeface.demo.scene import photo_path
 from edgeface.runtime.daemon import Daemon
+from edgeface.runtime.view import LiveView
 from edgeface.store.database import Database
 from edgeface.store.own_doors import OwnDoors
 from edgeface.store.people import People
@@ -26,7 +27,7 @@ from edgeface.sync.replica import Replica
 from tests.support.commands import run
 from tools.harness.members import Follower
 from tools.harness.stage import FIVE, TEN, turning
-from tools.harness.waiting import eventually
+from tools.harness.waiting import eventually, free_port
 
 MANUAL = Path("docs/site.md").read_text()
 DOORS = ("front", "studio", "office")
@@ -222,13 +223,20 @@ class Doorstep:
         pass
 
 
-def test_a_home_needs_only_enroll_a_door_section_and_a_way_to_cue(sface, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("section", "outcome"), [("[door]", "granted"), ("[checkin]", "checked_in")]
+)
+def test_the_short_ways_to_start(sface, tmp_path, monkeypatch, section, outcome):
     monkeypatch.setattr("edgeface.access.terminal.draw_plan", lambda _: LIGHT_PLANS[0])
-    (tmp_path / "default.toml").write_text("[door]\nled_pin = 23")
+    monkeypatch.setattr(LiveView, "has_kiosk", lambda _: section == "[checkin]")
+    blocks = re.findall(r"```toml\n(.*?)```", Path("docs/start.md").read_text(), re.DOTALL)
+    installed = Path("systemd/config.toml").read_text().replace("8080", str(free_port()))
+    added = next(block for block in blocks if block.startswith(section))
+    (tmp_path / "default.toml").write_text(installed + added)
     run(f"enroll Resident {photo_path(FIVE, 1)}")
     assert "Can enter now" in run("people show Resident").out
     events, doorstep = [], Doorstep()
     with Daemon(load_config(), events.append, doorstep) as daemon:
         doorstep.station = daemon.main
         daemon.run(threading.Event())
-    assert [event.type for event in events] == ["identified", "granted", "left"]
+    assert [event.type for event in events] == ["identified", outcome, "left"]

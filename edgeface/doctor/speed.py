@@ -31,7 +31,7 @@ class Load:
     visitor: float
 
 
-def stage_times_ms(models: Models) -> dict[str, float]:
+def stages(models: Models) -> dict[str, Callable[[], object]]:
     frame = Frame.of(demo_scene().draw(_VISITOR_FROM_S + 2))
     finder, picture = models.finder, frame.picture
     [face] = finder.in_frame(picture)
@@ -43,9 +43,13 @@ def stage_times_ms(models: Models) -> dict[str, float]:
     }
     for matcher in models.matchers:
         jobs[matcher.name] = partial(lambda m: m.template(Shot(frame, refined)), matcher)
+    return jobs
+
+
+def stage_times_ms(models: Models) -> dict[str, float]:
     return {
         name: statistics.median(timeit.Timer(job, timer=time.thread_time).repeat(15, 1)) * 1000
-        for name, job in jobs.items()
+        for name, job in stages(models).items()
     }
 
 

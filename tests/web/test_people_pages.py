@@ -10,7 +10,7 @@ from edgeface.demo.scene import photo_path
 from edgeface.system.card_pipe import tell_listener
 from edgeface.web.api import captures
 from tests.support.web import fill, looks_right, press, sees
-from tools.harness.stage import EMPTY, FIVE, SIX, STRANGER, portrait
+from tools.harness.stage import EMPTY, FIVE, SIX, STRANGER, TEN, portrait
 from tools.harness.waiting import eventually
 
 NAME = "<img src=x> & {person} $& Zoë"
@@ -232,3 +232,18 @@ def test_the_tab_key_reaches_everything_that_a_job_needs(app, serve, open_admin)
     expect(page.locator("#question").get_by_role("button", name="Cancel")).to_be_focused()
     tab_to("Erase this person")
     sees(page, "Nobody is enrolled yet.")
+
+
+def test_a_learned_view_shows_on_the_person_s_page_and_can_be_deleted(
+    sface, app, serve, open_admin
+):
+    ten = app.enroll("Ten", photo_path(TEN, 6)).person
+    running = serve()
+    page = open_admin(running, f"/people/{ten.id}")
+    running.stage.show(portrait(TEN, 1))
+    sees(page, "Learned")
+    running.stage.show(EMPTY)
+    looks_right(page, "person-learned")
+    press(page, "Delete: photo 2", confirm=True)
+    expect(page.locator("#photos img")).to_have_count(1)
+    expect(page.get_by_text("Learned", exact=True)).to_be_hidden()

@@ -43,7 +43,10 @@ class OpenCV:
 
 def dlib(bgr, width_px):
     import face_recognition
+    from dlib import DLIB_USE_BLAS
 
+    if not DLIB_USE_BLAS:
+        raise SystemExit("This dlib has no BLAS, which triples its time. Use conda-forge's.")
     rgb = cv2.cvtColor(_small(bgr, width_px)[0], cv2.COLOR_BGR2RGB)
     return face_recognition.face_encodings(rgb, face_recognition.face_locations(rgb))
 

@@ -70,13 +70,13 @@ class Watched:
     spent_before_s: dict
 
 
-def watch(config, video, repeat=3, keeps_learned=False):
+def watch(config, video, repeat=3, keeps_learned=False, open_video=Decoded):
     """The real daemon on a video: the run of median cost. Each starts with nothing learned."""
 
     def once():
         with contextlib.closing(Database(config.data_dir)) as database, database.revising():
             database.query("DELETE FROM samples WHERE origin = 'learned' AND NOT ?", keeps_learned)
-        source, events = Decoded(video), []
+        source, events = open_video(video), []
         with Daemon(config, lambda event: None, source) as daemon:
             daemon.outputs.add_sink(
                 lambda entry: events.append((entry.event, source.number, source.spent_s()))

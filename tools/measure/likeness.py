@@ -1,11 +1,19 @@
-"""Measures that compare two faces, with no gallery: LFW's pairs, and enrolment's refusals."""
+"""Measures that compare two faces, with no gallery: LFW's pairs, turned heads, and enrolment's refusals."""
 
+import json
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
+import cv2
 import numpy as np
 
+from edgeface import Config
+from edgeface.arrays import Floats
+from edgeface.capture.frame import Frame
 from edgeface.gallery.likeness import WRONG_FACE_RATES
+from edgeface.identity.recogniser import Models
+from edgeface.identity.visits import SAME_FACE
 from edgeface.matchers.base import scores
 from edgeface.matchers.calibration import Calibration
 from tools.data import face_sets
@@ -50,4 +58,29 @@ def second_photos(args: Namespace, shipped: Mapping[str, Calibration]) -> None:
     table("Second photos accepted", ["Set", "Matcher", "Their own", "Someone else's"], rows)
 
 
-PARTS = (pairs, second_photos)
+def turned_heads(args: Namespace, _: Mapping[str, Calibration]) -> None:
+    """Frames of real clips at 30° to 40°, each against the clip's most frontal one, by MLPG."""
+    models, by_clip = Models(Config(data_dir=args.work)), []
+    for part in ("train", "test"):  # Those names are liveness's. MLPG saw neither.
+        for file, clip in json.loads((args.work / f"turns-{part}.json").read_text()).items():
+            yaws = {at: abs(labels[0]) for at, labels in enumerate(clip["frames"]) if labels}
+            front = min(yaws, key=yaws.__getitem__)
+            if turned := [at for at, yaw in yaws.items() if 30 <= yaw <= 40]:
+                seen = dict(_signatures(models, args.data / file, {front, *turned}))
+                if (straight := seen.pop(front, None)) is not None and seen:
+                    by_clip.append(np.array(list(seen.values())) @ straight)
+    median = np.median([np.median(cosines) for cosines in by_clip])
+    share = np.mean([(cosines >= SAME_FACE).mean() for cosines in by_clip])
+    row = [len(by_clip), sum(map(len, by_clip)), f"{median:.2f}", f"{share:.0%}"]
+    table("Turned heads", ["Clips", "Frames", "Median cosine", "Taken for the same face"], [row])
+
+
+def _signatures(models: Models, file: Path, numbers: set[int]) -> Iterator[tuple[int, Floats]]:
+    video = cv2.VideoCapture(str(file))
+    for number in range(max(numbers) + 1):
+        if video.grab() and number in numbers:
+            for probe in models.faces_in_photo(Frame.of(video.retrieve()[1]))[:1]:
+                yield number, probe.signature
+
+
+PARTS = (pairs, second_photos, turned_heads)
