@@ -51,15 +51,21 @@ def busy_weeks(site, rounds, is_small_disk=False):
         kept = list(app.events())
     made = {event["id"] for event in site.events}
     verdicts = [event for event in site.events if event["type"] in ("identified", "unknown")]
+    visitor_of = {
+        verdict["visit"]: str(VISITORS[number % len(VISITORS)])
+        for number, verdict in enumerate(verdicts)
+    }
+    grants = [event for event in site.events if event["type"] == "granted"]
     counted = sum(event.count for event in kept if (event.type, event.reason) == ("gap", "journal"))
     return vitals, {
         "Frames": rounds * VISITS_A_ROUND * FRAMES_A_VISIT,
         "Verdicts": len(verdicts),
         "Named": sum("name" in verdict for verdict in verdicts),
         "Wrong names": sum(
-            verdict.get("name") not in (None, str(VISITORS[number % len(VISITORS)]))
-            for number, verdict in enumerate(verdicts)
+            verdict.get("name") not in (None, visitor_of[verdict["visit"]]) for verdict in verdicts
         ),
+        "Granted": len(grants),
+        "Granted wrongly": sum(grant["name"] != visitor_of[grant["visit"]] for grant in grants),
         "Camera reconnects": site.counts["recovered", "camera"],
         "Broker reconnects": site.counts["recovered", "broker"],
         "Events": len(made),

@@ -33,7 +33,8 @@ class Site:
         self.config_file, self._ballast = folder / "config.toml", data_dir / "ballast"
         self.config_file.write_text(
             f'device = "soak"\n[mqtt]\nurl = "mqtt://127.0.0.1:{self._cable.port}"\n'
-            '[door]\n[web]\nlisten = "127.0.0.1:0"\n'
+            "[door]\nliveness = false\n"  # The script's faces cannot follow cues.
+            '[web]\nlisten = "127.0.0.1:0"\n'
             + (f'[camera]\nsource = "{camera}"\n' if camera else "")
         )
         self.config = load_config(self.config_file).changed(data_dir=data_dir)
