@@ -1,6 +1,6 @@
-"""Save MediaPipe's face mesh for some NUAA frames, from which measure_door.py renders turning heads.
+"""Save MediaPipe's face mesh for some NUAA frames, from which turning heads are rendered.
 
-Runs in the same environment as training/label_faces.py.
+Runs in the same environment as tools/train/label_faces.py.
 """
 
 import argparse

@@ -1,1 +1,1 @@
-"""Trials, baselines and plots for reproduce_papers.py."""
+"""Trials, baselines and plots that reproduce the papers."""
