@@ -24,11 +24,13 @@ from edgeface.gallery.enrolment import Capture, Enrolled, Enrolment, subject_of
 from edgeface.gallery.gallery import Gallery
 from edgeface.gallery.identification import FoundFace as FoundFace
 from edgeface.gallery.identification import identify
-from edgeface.identity.recogniser import Models
+from edgeface.identity.recogniser import Models, Probe
 from edgeface.runtime.outputs import Listener
+from edgeface.store.database import StorageError
 from edgeface.store.history import EventFilter, History
 from edgeface.store.names import clean_name
 from edgeface.store.people import People, Person
+from edgeface.system.ahead import ahead
 from edgeface.system.instance import running_faults
 
 
@@ -60,9 +62,22 @@ class Edgeface:
 
     def enroll(self, name: str, photo: PhotoFile, *, force: bool = False) -> Enrolled:
         """Add a photo of a new or known person. Raises PhotoError, with a `reason`, if it is refused."""
-        name = clean_name(name)
-        subject = subject_of(self._models.faces_in_photo(read_photo(photo).frame))
-        return self._enrolment.add(name, [subject], force)
+        return self._enrolment.add(clean_name(name), [self._subject_of(photo)], force)
+
+    def enroll_each(
+        self, photos: Sequence[tuple[str, PhotoFile]], *, force: bool = False
+    ) -> Iterator[Enrolled | EdgefaceError]:
+        """`enroll` for each name and photo, giving refusals in turn. Only failing storage raises."""
+        for (name, _), subject in ahead(lambda job: self._subject_of(job[1]), photos):
+            try:
+                yield self._enrolment.add(clean_name(name), [subject.result()], force)
+            except StorageError:
+                raise
+            except EdgefaceError as refusal:
+                yield refusal
+
+    def _subject_of(self, photo: PhotoFile) -> Probe:
+        return subject_of(self._models.faces_in_photo(read_photo(photo).frame))
 
     def enroll_from_source(
         self,

@@ -13,7 +13,6 @@ from edgeface.cli import console
 from edgeface.errors import EdgefaceError, PhotoError
 from edgeface.gallery.enrolment import CAPTURES, Capture, Enrolled
 from edgeface.gallery.folders import is_for_strangers, loose_files, people_in
-from edgeface.store.database import StorageError
 from edgeface.store.names import clean_name
 
 
@@ -44,23 +43,20 @@ def enroll(args: Namespace) -> int:
 def _from_photos(app: Edgeface, jobs: Sequence[tuple[str, str]], args: Namespace) -> int:
     names: dict[str, str] = {}
     added = refused = 0
-    for name, file in tqdm(jobs, unit="photo", leave=False, disable=None if jobs[3:] else True):
-        try:
-            result = app.enroll(name, file, force=args.force)
-        except StorageError:
-            raise
-        except EdgefaceError as error:
-            if not isinstance(error, PhotoError) and not args.folder:
-                raise
-            refused += 1
-            tqdm.write(f"{file}: refused: {error.for_terminal()}", sys.stderr)
-            if args.json:
-                reason = error.reason if isinstance(error, PhotoError) else "error"
-                console.say_json({"file": file, "error": str(error), "reason": reason})
-        else:
+    shown = tqdm(jobs, unit="photo", leave=False, disable=None if jobs[3:] else True)
+    for (_, file), result in zip(shown, app.enroll_each(jobs, force=args.force), strict=True):
+        if isinstance(result, Enrolled):
             names[result.person.id] = result.person.name
             added += result.added
             _report(file, result, args.json)
+        elif isinstance(result, PhotoError) or args.folder:
+            refused += 1
+            tqdm.write(f"{file}: refused: {result.for_terminal()}", sys.stderr)
+            if args.json:
+                reason = result.reason if isinstance(result, PhotoError) else "error"
+                console.say_json({"file": file, "error": str(result), "reason": reason})
+        else:
+            raise result
     if not args.json:
         who = next(iter(names.values())) if len(names) == 1 else f"{len(names)} people"
         known = len(jobs) - added - refused

@@ -84,3 +84,21 @@ def test_a_video_enrols_only_the_face_that_it_began_with(app, tmp_path):
     write_video(tmp_path / "v.avi", pictures, fps=10)
     assert app.enroll_from_source("Ten", str(tmp_path / "v.avi")).added == 2
     assert [app.identify(photo_path(who, 1))[0].name for who in (TEN, SIX)] == ["Ten", None]
+
+
+def test_a_list_of_photos_is_judged_in_order_and_stops_when_abandoned(app, tmp_path):
+    jobs = [
+        ("Five", photo_path(5, 1)),
+        ("Nobody", tmp_path / "missing.jpg"),
+        ("Again", photo_path(5, 1)),
+        ("Five", photo_path(6, 1)),
+        ("Six", photo_path(6, 1)),
+        ("Ten", photo_path(10, 1)),
+    ]
+    results = app.enroll_each(jobs)
+    five, missing, again, other, six = (next(results) for _ in range(5))
+    results.close()
+    assert (five.person.name, six.person.name) == ("Five", "Six")
+    assert isinstance(missing, PhotoError) and again.reason == "already_enrolled"
+    assert other.reason == "someone_else"
+    assert [person.name for person in app.people()] == ["Five", "Six"]

@@ -6,6 +6,8 @@ from contextlib import closing
 import numpy as np
 
 from edgeface import Config
+from edgeface.admin.actor import DAEMON
+from edgeface.admin.service import Admin
 from edgeface.config import MqttConfig
 from edgeface.store.database import Database
 from edgeface.store.people import People
@@ -59,7 +61,7 @@ def sync_rows(folder):
             eventually(lambda: len(doors[1].daemon.gallery.indexes["mlpg"].owners) == 1000, 120)
 
         def remove():
-            People(first).erase("Person 7")
+            Admin(old, first, DAEMON).people.erase("Person 7")
             eventually(lambda: not People(second).named("Person 7"))
 
         yield "A new door takes in 1,000 people, templates included", f"{seconds(join):.1f} s"
