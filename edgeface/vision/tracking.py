@@ -74,6 +74,8 @@ class Tracker:
 
     def rest_s(self, frame: Frame) -> float:
         """How long the faces of the last step can go unwatched. A key frame is worth a wait."""
+        if self._moved == math.inf:  # No face, or a new one.
+            return 0.0
         if 0 < frame.key_in_s < _LONGEST_WAIT_FOR_KEY_S and self._moved < 0.5:
             return frame.key_in_s
         rest_s = min(self._elapsed_s / self._moved, _LONGEST_REST_S)

@@ -99,3 +99,10 @@ def test_the_nearest_face_is_metered(finder):
     frame.meter = levels.append
     Tracker(finder).step(frame, 0)
     assert levels == [pytest.approx(portrait(FIVE)[170:250, 280:360].mean() / 3, rel=0.2)]
+
+
+@pytest.mark.parametrize("picture", [EMPTY, portrait(FIVE)], ids=["empty", "face"])
+def test_the_first_look_earns_no_rest(finder, picture):
+    tracker, frame = Tracker(finder), Frame.of(picture)
+    tracker.step(frame, 0.0)
+    assert tracker.rest_s(frame) == 0
